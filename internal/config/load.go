@@ -1,0 +1,119 @@
+package config
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/handrail-llm/handrail/check"
+)
+
+// maxRails is the most rails that a stage can have.
+const maxRails = 1000
+
+// Load reads the config at path, which is one YAML file or a folder. A folder's files are merged:
+// models and context add up, and each stage comes from one file. specs are the checks that rails
+// may name. The error joins an [*Error] for each fault.
+func Load(path string, specs []check.Spec) (*Config, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, fileError(path, err)
+	}
+	dir, files := filepath.Dir(path), []string{path}
+	var found contents
+	if info.IsDir() {
+		if found, err = listFolder(path); err != nil {
+			return nil, err
+		}
+		if found.empty() {
+			return nil, noConfig(path)
+		}
+		dir, files = path, found.yaml
+	}
+	l := newLoader(idOf(path, info.IsDir()), absolute(dir), specs)
+	for _, file := range found.colang {
+		l.errorf(Pos{File: file}, "Colang flows are not supported; to run the config without this file, name it in .railsignore")
+	}
+	if found.kb != "" {
+		l.errorf(Pos{File: found.kb}, "a knowledge base is not supported; to run the config without it, add kb/ to .railsignore")
+	}
+	for _, file := range files {
+		if source, err := readFile(file); err != nil {
+			l.errorf(Pos{File: file}, "%v", fileError(file, err).Err)
+		} else {
+			l.read(file, source)
+		}
+	}
+	return l.finish(path)
+}
+
+// Parse reads a config from text. filename is only for positions: relative paths in the config
+// start from the working folder.
+func Parse(id, filename string, source []byte, specs []check.Spec) (*Config, error) {
+	l := newLoader(id, ".", specs)
+	l.read(filename, source)
+	return l.finish(filename)
+}
+
+func idOf(path string, isDir bool) string {
+	name := filepath.Base(absolute(path))
+	if isDir {
+		return name
+	}
+	return strings.TrimSuffix(name, filepath.Ext(name))
+}
+
+// A loader builds one config from its files.
+type loader struct {
+	faults
+	config *Config
+	specs  []check.Spec
+	claims map[string]*node
+}
+
+func newLoader(id, dir string, specs []check.Spec) *loader {
+	return &loader{specs: specs, claims: map[string]*node{}, config: &Config{
+		ID: id, Dir: dir, MaxText: DefaultMaxText, Rails: map[check.Stage][]Rail{}, Parallel: map[check.Stage]bool{},
+	}}
+}
+
+// claim records that n gives something of which a config has only one. If another node already
+// has, it returns that one.
+func (l *loader) claim(what string, n *node) *node {
+	first := l.claims[what]
+	if first == nil {
+		l.claims[what] = n
+	}
+	return first
+}
+
+func (l *loader) read(file string, source []byte) {
+	root := parseYAML(&l.faults, file, source)
+	if root == nil {
+		return
+	}
+	if root.shape != mapping {
+		l.errorf(root.pos, "a config is a mapping with keys such as \"models\" and \"rails\", not %s; if this file is no part of the config, name it in .railsignore", shapeNames[root.shape])
+		return
+	}
+	configKeys.apply(l, l.conform(root, configKeys.form(), "the config"))
+}
+
+func (l *loader) finish(path string) (*Config, error) {
+	if err := l.err(); err != nil {
+		return nil, err
+	}
+	c := l.config
+	for _, rails := range c.Rails {
+		for i := range rails {
+			if _, own := rails[i].KeyPos["on_block"]; !own {
+				rails[i].ErrorOnBlock = c.ErrorOnBlock
+			}
+		}
+	}
+	if len(c.Rails) == 0 {
+		l.warnf(Pos{File: path}, "this config has no rails, so it checks nothing")
+	}
+	c.Warnings = inOrder(l.warnings)
+	return c, nil
+}

@@ -1,0 +1,264 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/lexer"
+	"github.com/goccy/go-yaml/parser"
+	"github.com/goccy/go-yaml/token"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Limits on one file. The parser's cost grows faster than its input with depth and with the
+// number and length of keys, so those are counted before it runs.
+const (
+	maxFileSize  = 2 << 20
+	maxDepth     = 64
+	maxKeys      = 10_000
+	maxKeyLength = 256
+	// maxWeight bounds a file with its aliases written out: its text, and nodeWeight for each value.
+	maxWeight  = 32 << 20
+	nodeWeight = 32
+)
+
+type anchor struct {
+	target *node
+	weight int
+	used   bool
+}
+
+// A tree turns one file's syntax into nodes.
+type tree struct {
+	*faults
+	file    string
+	anchors map[string]*anchor
+	weight  int
+}
+
+// parseYAML returns the one document in source, or nil if it is empty or cannot be parsed.
+func parseYAML(f *faults, file string, source []byte) *node {
+	t := &tree{faults: f, file: file, anchors: map[string]*anchor{}}
+	var root *node
+	for _, document := range t.parse(source) {
+		if document.Body == nil || document.Body.Type() == ast.DirectiveType {
+			continue
+		}
+		n := t.build(document.Body)
+		if t.weight > maxWeight {
+			t.errorf(Pos{File: file}, "the file is too large once its aliases are written out; use fewer of them")
+			return nil
+		}
+		if n.null() {
+			continue
+		}
+		if root != nil {
+			t.errorf(n.pos, "a second YAML document starts here; remove the --- above it")
+			break
+		}
+		root = n
+	}
+	return root
+}
+
+func (t *tree) parse(source []byte) []*ast.DocumentNode {
+	if len(source) > maxFileSize {
+		t.errorf(Pos{File: t.file}, "the file is larger than %d MB, the limit for a config", maxFileSize>>20)
+		return nil
+	}
+	source = decode(source)
+	line := 0
+	for content := range bytes.Lines(source) {
+		line++
+		if !utf8.Valid(content) || bytes.IndexByte(content, 0) >= 0 {
+			t.errorf(Pos{t.file, line, 1}, "this line is not UTF-8 text; save the file as UTF-8")
+			return nil
+		}
+	}
+	tokens := lexer.Tokenize(string(source))
+	if !t.withinLimits(tokens) {
+		return nil
+	}
+	file, err := parser.Parse(tokens, 0, parser.AllowDuplicateMapKey())
+	if err != nil {
+		// The error's own text shows the lines around it, which may hold an API key.
+		pos, message := Pos{File: t.file}, "it cannot be parsed"
+		if syntax, ok := errors.AsType[yaml.Error](err); ok {
+			pos, message = t.at(syntax.GetToken()), syntax.GetMessage()
+		}
+		t.errorf(pos, "invalid YAML: %s; %s", message, syntaxCure(message))
+		return nil
+	}
+	return file.Docs
+}
+
+// decode removes what editors on Windows add.
+func decode(source []byte) []byte {
+	source, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), source) // neither decoder fails
+	return bytes.ReplaceAll(source, []byte("\r\n"), []byte("\n"))
+}
+
+func syntaxCure(message string) string {
+	switch {
+	case strings.Contains(message, "escape"):
+		return "put text with backslashes in 'single quotes'"
+	case strings.Contains(message, "'\t'"), strings.Contains(message, "tab "):
+		return "indent with spaces, not tabs"
+	}
+	return "check the indentation, and put text with punctuation in quotes"
+}
+
+func (t *tree) withinLimits(tokens token.Tokens) bool {
+	var brackets, keys int
+	var indents []int
+	nest := func(column int) {
+		for len(indents) > 0 && indents[len(indents)-1] >= column {
+			indents = indents[:len(indents)-1]
+		}
+		indents = append(indents, column)
+	}
+	for _, tk := range tokens {
+		switch tk.Type {
+		case token.SequenceStartType, token.MappingStartType:
+			brackets++
+		case token.SequenceEndType, token.MappingEndType:
+			brackets = max(0, brackets-1)
+		case token.SequenceEntryType, token.MappingKeyType:
+			nest(tk.Position.Column)
+		case token.MappingValueType:
+			keys++
+			if tk.Prev == nil {
+				continue
+			}
+			if len(tk.Prev.Value) > maxKeyLength {
+				t.errorf(t.at(tk.Prev), "a key is longer than %d bytes; if this is text with a colon in it, put it in quotes", maxKeyLength)
+				return false
+			}
+			if brackets == 0 {
+				nest(tk.Prev.Position.Column)
+			}
+		}
+		if brackets+len(indents) > maxDepth {
+			t.errorf(t.at(tk), "values are nested more than %d deep", maxDepth)
+			return false
+		}
+		if keys > maxKeys {
+			t.errorf(t.at(tk), "the file has more than %d keys, the limit for a config", maxKeys)
+			return false
+		}
+	}
+	return true
+}
+
+func (t *tree) at(tk *token.Token) Pos {
+	if tk == nil || tk.Position == nil {
+		return Pos{File: t.file}
+	}
+	return Pos{t.file, tk.Position.Line, tk.Position.Column}
+}
+
+// build never returns nil: what it cannot read is reported and left blank. It does not quote the
+// names of aliases and tags, since a password that starts with * or ! is taken for one.
+func (t *tree) build(syntax ast.Node) *node {
+	if syntax == nil || t.weight > maxWeight {
+		return &node{pos: Pos{File: t.file}}
+	}
+	tk := syntax.GetToken()
+	n := &node{pos: t.at(tk)}
+	switch syntax := syntax.(type) {
+	case *ast.AnchorNode:
+		before := t.weight
+		n = t.build(syntax.Value)
+		n.anchor = &anchor{target: n, weight: t.weight - before}
+		t.anchors[syntax.Name.GetToken().Value] = n.anchor
+		return n
+	case *ast.AliasNode:
+		found := t.anchors[syntax.Value.GetToken().Value]
+		if found == nil {
+			t.errorf(n.pos, "no anchor of this name comes before this alias; if it is text that starts with *, put it in quotes")
+			return n
+		}
+		found.used = true
+		t.weight += found.weight
+		*n = *found.target
+		return n
+	case *ast.TagNode:
+		if !strings.HasPrefix(tk.Value, "!!") || !strings.Contains(" str int float bool null seq map ", " "+tk.Value[2:]+" ") {
+			t.errorf(n.pos, "YAML tags are not supported; if this is text that starts with !, put it in quotes")
+			return n
+		}
+		n = t.build(syntax.Value)
+		n.quoted = n.quoted || tk.Value == "!!str"
+		return n
+	case *ast.MappingKeyNode:
+		return t.build(syntax.Value)
+	case *ast.MappingNode:
+		t.fill(n, syntax.Values)
+	case *ast.MappingValueNode:
+		t.fill(n, []*ast.MappingValueNode{syntax})
+	case *ast.SequenceNode:
+		n.shape = list
+		for _, item := range syntax.Values {
+			child := t.build(item)
+			child.key = ""
+			n.children = append(n.children, child)
+		}
+	case *ast.LiteralNode:
+		n.text, n.quoted = syntax.Value.Value, true
+	default:
+		if tk != nil && tk.Type != token.ImplicitNullType {
+			n.text, n.quoted = tk.Value, tk.Type == token.SingleQuoteType || tk.Type == token.DoubleQuoteType
+		}
+	}
+	t.weight += nodeWeight + len(n.text)
+	return n
+}
+
+// fill makes n a mapping. Its own keys win over merged ones, and earlier merges over later.
+func (t *tree) fill(n *node, pairs []*ast.MappingValueNode) {
+	n.shape = mapping
+	seen := map[string]*node{}
+	var merged []*node
+	for i, pair := range pairs {
+		key, value := t.build(pair.Key), t.build(pair.Value)
+		if i == 0 {
+			n.pos = key.pos
+		}
+		value.key, value.keyPos = key.text, key.pos
+		if value.blank() {
+			value.pos = key.pos
+		}
+		switch first := seen[key.text]; {
+		case key.shape != scalar:
+			t.errorf(key.pos, "a key must be text; if this is a template, put it in quotes")
+		case !key.quoted && value.blank() && strings.Contains(key.text, ":"):
+			t.errorf(key.pos, "put a space after the colon")
+		case pair.Key.IsMergeKey() && value.shape == list:
+			merged = append(merged, value.children...)
+		case pair.Key.IsMergeKey():
+			merged = append(merged, value)
+		case first != nil:
+			t.errorf(key.pos, "%q is already given on line %d; keep one, or join them", key.text, first.keyPos.Line)
+		default:
+			seen[key.text] = value
+			n.children = append(n.children, value)
+		}
+	}
+	for _, source := range merged {
+		if source.shape != mapping {
+			t.errorf(source.pos, "<< merges mappings, as in <<: *name")
+			continue
+		}
+		for _, child := range source.children {
+			if seen[child.key] == nil {
+				seen[child.key] = child
+				n.children = append(n.children, child)
+			}
+		}
+	}
+}
