@@ -1,0 +1,153 @@
+package main
+
+import (
+	"fmt"
+
+	op "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// A panelRow is 16 numbers in two registers.
+type panelRow [2]reg.VecVirtual
+
+func (m *avx2) panelRow() panelRow { return panelRow{m.YMM(), m.YMM()} }
+
+func at(base reg.Register, offset int) op.Mem { return op.Mem{Base: base, Disp: offset} }
+
+func (m *avx2) integer(name string) reg.Register { return m.Load(m.Param(name), m.GP64()) }
+
+// stride loads a distance in floats as one in bytes.
+func (m *avx2) stride(name string) reg.Register {
+	r := m.integer(name)
+	m.SHLQ(op.U8(2), r)
+	return r
+}
+
+// eachHeight emits a body for each number of rows, and picks one by the parameter rows.
+func (m *avx2) eachHeight(body func(sums []panelRow)) {
+	rows := m.integer("rows")
+	for height := tileRows; height > 0; height-- {
+		next := fmt.Sprint("below", height)
+		if height > 1 {
+			m.CMPQ(rows, op.U8(height))
+			m.JLT(op.LabelRef(next))
+		}
+		sums := make([]panelRow, height)
+		for r := range sums {
+			sums[r] = m.panelRow()
+		}
+		body(sums)
+		m.leave()
+		if height > 1 {
+			m.Label(next)
+		}
+	}
+}
+
+// countDown repeats body while depth holds another step.
+func (m *avx2) countDown(label string, depth reg.Register, step int, body func()) {
+	m.JMP(op.LabelRef(label + "Test"))
+	m.align()
+	m.Label(label)
+	body()
+	m.SUBQ(op.U8(step), depth)
+	m.Label(label + "Test")
+	m.CMPQ(depth, op.U8(step))
+	m.JGE(op.LabelRef(label))
+}
+
+// eachOutput visits the sums with their places in a slice.
+func (m *avx2) eachOutput(sums []panelRow, slice string, visit func(r, half int, place op.Mem)) {
+	stride := m.stride(slice + "Stride")
+	for r := range sums {
+		for half := range 2 {
+			visit(r, half, at(m.slices[slice], 32*half))
+		}
+		m.ADDQ(stride, m.slices[slice])
+	}
+}
+
+func (m *avx2) storeSums(sums []panelRow) {
+	m.eachOutput(sums, "c", func(r, half int, place op.Mem) { m.VMOVUPS(sums[r][half], place) })
+}
+
+func (m *avx2) prefetcher() (prefetch func()) {
+	ahead := m.integer("ahead")
+	m.ADDQ(m.slices["b"], ahead)
+	return func() {
+		m.PREFETCHT1(at(ahead, 0))
+		m.ADDQ(op.U8(64), ahead)
+	}
+}
+
+func (m *avx2) tileFloat() {
+	m.begin("tileFloat", tileFloatSignature)
+	a, b := m.slices["a"], m.slices["b"]
+	depth, stride, prefetch := m.integer("depth"), m.stride("aStride"), m.prefetcher()
+	lower := m.GP64() // row 3 of a
+	m.LEAQ(op.Mem{Base: a, Index: stride, Scale: 2}, lower)
+	m.ADDQ(stride, lower)
+	m.eachHeight(func(sums []panelRow) {
+		m.eachOutput(sums, "start", func(r, half int, place op.Mem) { m.VMOVUPS(place, sums[r][half]) })
+		advance := func(steps int) {
+			for k := range steps {
+				weights := m.panelRow()
+				m.VMOVUPS(at(b, 64*k), weights[0])
+				m.VMOVUPS(at(b, 64*k+32), weights[1])
+				for r, sum := range sums {
+					place, input := at([]reg.Register{a, lower}[r/3], 4*k), m.YMM()
+					if r%3 > 0 {
+						place = place.Idx(stride, uint8(r%3))
+					}
+					m.VBROADCASTSS(place, input)
+					m.VFMADD231PS(weights[0], input, sum[0])
+					m.VFMADD231PS(weights[1], input, sum[1])
+				}
+			}
+			m.ADDQ(op.U8(4*steps), a)
+			m.ADDQ(op.U8(4*steps), lower)
+			m.ADDQ(op.U32(64*steps), b)
+		}
+		m.countDown(fmt.Sprint("fours", len(sums)), depth, 4, func() { prefetch(); advance(4) })
+		m.countDown(fmt.Sprint("ones", len(sums)), depth, 1, func() { advance(1) })
+		m.storeSums(sums)
+	})
+}
+
+func (m *avx2) tileInt() {
+	m.begin("tileInt", tileIntSignature)
+	a, b := m.slices["a"], m.slices["b"]
+	depth, prefetch := m.integer("depth"), m.prefetcher()
+	m.eachHeight(func(sums []panelRow) {
+		for _, sum := range sums {
+			m.VPXOR(sum[0], sum[0], sum[0])
+			m.VPXOR(sum[1], sum[1], sum[1])
+		}
+		m.countDown(fmt.Sprint("eights", len(sums)), depth, intStep, func() {
+			prefetch()
+			for pair := range intStep / 2 {
+				weights := m.panelRow()
+				m.VPMOVSXBW(at(b, 32*pair), weights[0])
+				m.VPMOVSXBW(at(b, 32*pair+16), weights[1])
+				for r, sum := range sums {
+					input, product := m.YMM(), m.YMM()
+					m.VPBROADCASTD(at(a, 2*roundedStride*r+4*pair), input)
+					m.VPMADDWD(weights[0], input, product)
+					m.VPMADDWD(weights[1], input, input)
+					m.VPADDD(product, sum[0], sum[0])
+					m.VPADDD(input, sum[1], sum[1])
+				}
+			}
+			m.ADDQ(op.U8(2*intStep), a)
+			m.ADDQ(op.U32(16*intStep), b)
+		})
+		m.eachOutput(sums, "start", func(r, half int, place op.Mem) {
+			sum, scale := sums[r][half], m.YMM()
+			m.VBROADCASTSS(at(m.slices["aScales"], 4*r), scale)
+			m.VMULPS(at(m.slices["bScales"], 32*half), scale, scale)
+			m.VCVTDQ2PS(sum, sum)
+			m.VFMADD213PS(place, scale, sum)
+		})
+		m.storeSums(sums)
+	})
+}

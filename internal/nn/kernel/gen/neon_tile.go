@@ -1,0 +1,142 @@
+package main
+
+import "fmt"
+
+// A tile uses all 32 registers: one for each row's inputs, two for weights, and four for each row's sums.
+const (
+	neonWeights = tileRows
+	neonSums    = tileRows + 2
+)
+
+func sumRegister(row, quarter int) int { return neonSums + 4*row + quarter }
+
+func sumRegisters(row int) string {
+	v := sumRegister(row, 0)
+	return fmt.Sprintf("[V%d.S4, V%d.S4, V%d.S4, V%d.S4]", v, v+1, v+2, v+3)
+}
+
+// floatLaneProduct adds the product of a vector and one lane of another.
+func floatLaneProduct(lane uint32) encoding {
+	return encoding{fmt.Sprintf("fmla by lane %d:", lane), 0x4f801000 | lane&1<<21 | lane>>1<<11}
+}
+
+// intLaneProduct adds the product of one half of a 16-bit vector and one lane of another.
+func intLaneProduct(half, lane uint32) encoding {
+	return encoding{fmt.Sprintf("smlal half %d by lane %d:", half, lane), 0x0f402000 | half<<30 | lane&3<<20 | lane>>2<<11}
+}
+
+// stride loads a distance in floats as one in bytes.
+func (m *neon) stride(name string) string {
+	r := m.integer(name)
+	m.emit("LSL $2, %s", r)
+	return r
+}
+
+// eachHeight emits a body for each number of rows, which leaves its results in the sums, and picks
+// one by the parameter rows.
+func (m *neon) eachHeight(body func(height int)) {
+	rows, stride := m.integer("rows"), m.stride("cStride")
+	for height := tileRows; height > 0; height-- {
+		if height > 1 {
+			m.emit("CMP $%d, %s", height, rows)
+			m.emit("BLT below%d", height)
+		}
+		body(height)
+		for r := range height {
+			m.emit("VST1.P %s, (%s)(%s)", sumRegisters(r), m.slices["c"], stride)
+		}
+		m.emit("RET")
+		if height > 1 {
+			m.label(fmt.Sprint("below", height))
+		}
+	}
+}
+
+// loadInputs loads the next bytes of each row of a, by an instruction that moves that many.
+func (m *neon) loadInputs(instruction string, bytes, height int, stride string) {
+	m.emit("MOVD %s, R0", m.slices["a"])
+	for r := range height {
+		m.emit("%s (R0), F%d", instruction, r)
+		m.emit("ADD %s, R0", stride)
+	}
+	m.emit("ADD $%d, %s", bytes, m.slices["a"])
+}
+
+func (m *neon) prefetcher() (prefetch func()) {
+	ahead := m.integer("ahead")
+	m.emit("ADD %s, %s", m.slices["b"], ahead)
+	return func() {
+		m.emit("PRFM (%s), PLDL2KEEP", ahead)
+		m.emit("ADD $64, %s", ahead)
+	}
+}
+
+func (m *neon) tileFloat() {
+	m.begin("tileFloat", tileFloatSignature)
+	depth, aStride, startStride, prefetch := m.integer("depth"), m.stride("aStride"), m.stride("startStride"), m.prefetcher()
+	m.eachHeight(func(height int) {
+		for r := range height {
+			m.emit("VLD1.P (%s)(%s), %s", m.slices["start"], startStride, sumRegisters(r))
+		}
+		advance := func(instruction string, steps int) {
+			m.loadInputs(instruction, 4*steps, height, aStride)
+			for k := range uint32(steps) {
+				for quarter := range 4 {
+					weights := neonWeights + quarter%2
+					m.emit("VLD1.P 16(%s), [V%d.S4]", m.slices["b"], weights)
+					for r := range height {
+						m.word(floatLaneProduct(k), sumRegister(r, quarter), weights, r)
+					}
+				}
+			}
+		}
+		m.countDown(fmt.Sprint("fours", height), depth, 4, func() { prefetch(); advance("FMOVQ", 4) })
+		m.countDown(fmt.Sprint("ones", height), depth, 1, func() { advance("FMOVS", 1) })
+	})
+}
+
+func (m *neon) tileInt() {
+	m.begin("tileInt", tileIntSignature)
+	depth, startStride, prefetch := m.integer("depth"), m.stride("startStride"), m.prefetcher()
+	m.eachHeight(func(height int) {
+		for v := neonSums; v < sumRegister(height, 0); v++ {
+			m.emit("VEOR V%d.B16, V%[1]d.B16, V%[1]d.B16", v)
+		}
+		m.countDown(fmt.Sprint("eights", height), depth, intStep, func() {
+			prefetch()
+			m.loadInputs("FMOVQ", 2*intStep, height, fmt.Sprint("$", 2*roundedStride))
+			for pair := range intStep / 2 {
+				m.intProducts(height, pair, 0)
+				m.intProducts(height, pair, 2)
+			}
+		})
+		const columnScales, rowScale, start = 0, 4, 5
+		m.emit("VLD1 (%s), [V0.S4, V1.S4, V2.S4, V3.S4]", m.slices["bScales"])
+		for r := range height {
+			m.emit("VLD1R.P 4(%s), [V%d.S4]", m.slices["aScales"], rowScale)
+			for quarter := range 4 {
+				sum := sumRegister(r, quarter)
+				m.emit("FMOVQ %d(%s), F%d", 16*quarter, m.slices["start"], start)
+				m.word(intToFloat, sum, sum)
+				m.do(multiply, sum, rowScale)
+				m.do(multiply, sum, columnScales+quarter)
+				m.do(add, sum, start)
+			}
+			m.emit("ADD %s, %s", startStride, m.slices["start"])
+		}
+	})
+}
+
+// intProducts covers one pair of depths for the eight columns that begin at a quarter of the panel.
+func (m *neon) intProducts(height, pair, quarter int) {
+	m.emit("VLD2.P 16(%s), [V%d.B8, V%d.B8]", m.slices["b"], neonWeights, neonWeights+1)
+	for k := range 2 {
+		weights := neonWeights + k
+		m.word(widen, weights, weights)
+		for r := range height {
+			for half := range 2 {
+				m.word(intLaneProduct(uint32(half), uint32(2*pair+k)), sumRegister(r, quarter+half), weights, r)
+			}
+		}
+	}
+}

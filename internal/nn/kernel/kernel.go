@@ -1,0 +1,69 @@
+// Package kernel holds the arithmetic of a transformer: matrix products in float32 and int8,
+// activations, softmax and layer normalisation.
+//
+// Each routine has a portable form in Go, which defines it, and forms for AVX2 and NEON that the
+// program in gen writes. The build tag purego leaves the assembly out.
+//
+// # Products
+//
+// The right-hand matrix is packed once into [Weights]: blocks of at most 512 rows, each cut into
+// panels of 16 columns that lie whole in memory. A tile routine keeps up to 6x16 sums in registers
+// while it walks one panel, and meanwhile prefetches a part of the next.
+//
+// # Int8
+//
+// Weights are rounded to 8 bits, with a scale for each column of each block. Activations are rounded
+// to 16 bits, with a scale for each row of each block. Transformers have a few activations that are
+// a hundred times the rest, which 8 bits cannot hold together, and AVX2's 8-bit multiply saturates
+// and is barely faster than its 16-bit one. A block's sum is exact: 512 * 127 * 32767 fits in an int32.
+package kernel
+
+//go:generate go run -C gen . ..
+
+const (
+	panelWidth = 16
+	tileRows   = 6
+	blockDepth = 512
+	// intStep is the depth that one turn of an int8 tile's loop covers; blocks are padded to it.
+	intStep = 8
+	// roundedStride is the distance between rows of rounded activations. It is no power of two, so
+	// that they fall in different cache sets.
+	roundedStride = blockDepth + 32
+	// vectorStep divides the length of each slice that is given to an assembly routine.
+	vectorStep = 8
+)
+
+// routines is one implementation of the inner loops. The second slice of a vector routine is at
+// least as long as the first.
+type routines struct {
+	name     string
+	fastInt8 bool
+
+	// tileFloat sets c to start + a*b for rows x 16 outputs. The arguments ending in Stride are
+	// distances between rows, and ahead is the distance in bytes from b to the memory worth prefetching.
+	tileFloat func(c, start, a, b []float32, rows, depth, cStride, startStride, aStride, ahead int)
+	// tileInt is tileFloat for rounded factors. In b, each column's weights for two depths are adjacent.
+	tileInt func(c, start []float32, a []int16, b []int8, aScales, bScales []float32, rows, depth, cStride, startStride, ahead int)
+
+	add       func(x, y []float32)                             // x += y
+	scale     func(x []float32, factor float32)                // x *= factor
+	affine    func(x, gain, bias []float32, factor float32)    // x = x*factor*gain + bias
+	round     func(x []float32, to []int16, factor float32)    // to = x*factor, to the nearest
+	sum       func(x []float32) float32                        // the sum of x
+	largest   func(x []float32) float32                        // the maximum of x
+	magnitude func(x []float32) float32                        // the maximum of |x|
+	center    func(x []float32, mean float32) float32          // x -= mean; the sum of the new squares
+	exp       func(x []float32, shift, factor float32) float32 // x = exp((x-shift)*factor); the new sum
+	gelu      func(x []float32)
+	geluTanh  func(x []float32)
+}
+
+var active = best()
+
+// Name says which instructions are in use: "avx2", "neon" or "portable".
+func Name() string { return active.name }
+
+// FastInt8 reports whether int8 products outrun float32 ones on this CPU.
+func FastInt8() bool { return active.fastInt8 }
+
+func roundUp(n, step int) int { return (n + step - 1) / step * step }
