@@ -32,7 +32,14 @@ var modelKeys = keys[modelEntry]{
 	}},
 	{"mode", oneOf("chat", "text"), "Accepted for NeMo Guardrails' configs. Both are sent as chat.", func(*modelEntry, *node) {}},
 	{"parameters", open(parameterKeys.form()), "How to reach the model. Other keys go in the body of requests that do not set them.",
-		func(m *modelEntry, v *node) { m.addToBody(parameterKeys.apply(m, v)) }},
+		func(m *modelEntry, v *node) {
+			for _, field := range v.children {
+				if slices.Contains(guardingKeys, field.key) && field.key != "context" { // Ollama's API has a context
+					m.misplaced(field)
+				}
+			}
+			m.addToBody(parameterKeys.apply(m, v))
+		}},
 }
 
 var variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)

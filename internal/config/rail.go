@@ -146,7 +146,8 @@ func (l *loader) rail(stage check.Stage, n *node) (Rail, bool) {
 		}
 	}
 	if narrow, ok := narrowActions[rail.Action]; ok && !slices.Contains(narrow.stages, stage) {
-		l.errorf(rail.KeyPos["action"], "%s works only at the stages %v; at %s, use %s", rail.Action, narrow.stages, stage, narrow.instead)
+		l.errorf(rail.KeyPos["action"], "%s works only at these stages: %s; at %s, use %s",
+			rail.Action, strings.Join(choices(oneOf(narrow.stages...)), ", "), stage, narrow.instead)
 	}
 	return rail, l.failures == before
 }

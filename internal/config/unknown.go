@@ -39,7 +39,7 @@ func (l *loader) unknownKey(field *node, s *schema) {
 	case isStrict && slices.Contains(stageNames, name):
 		l.errorf(pos, "%q is a stage; indent it directly under \"rails\"", name)
 	case slices.Contains(guardingKeys, name):
-		l.errorf(pos, "%q belongs at the top of the file; remove the indentation before it", name)
+		l.misplaced(field)
 	case isStrict:
 		l.errorf(pos, "unknown key %q%s", name, hint)
 	case atTop && guarding != "":
@@ -59,12 +59,16 @@ func (l *loader) unknownKey(field *node, s *schema) {
 	}
 }
 
-// holdsRails reports whether n has rails in it that no alias puts to use.
+func (f *faults) misplaced(field *node) {
+	f.errorf(field.keyPos, "%q belongs at the top of the file; remove the indentation before it", field.key)
+}
+
+// holdsRails reports whether n has rails in it, other than those defined for aliases to use.
 func (l *loader) holdsRails(n *node) bool {
-	if n.reused() {
+	if n.anchor != nil {
 		return false
 	}
-	namesCheck := func(n *node) bool { return !n.reused() && choose(n.text, l.checkNames()) >= 0 }
+	namesCheck := func(n *node) bool { return n.anchor == nil && choose(n.text, l.checkNames()) >= 0 }
 	switch {
 	case n.key == "flows" && len(n.children) > 0, n.key == "check" && namesCheck(n):
 		return true

@@ -15,18 +15,6 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// Limits on one file. The parser's cost grows faster than its input with depth and with the
-// number and length of keys, so those are counted before it runs.
-const (
-	maxFileSize  = 2 << 20
-	maxDepth     = 64
-	maxKeys      = 10_000
-	maxKeyLength = 256
-	// maxWeight bounds a file with its aliases written out: its text, and nodeWeight for each value.
-	maxWeight  = 32 << 20
-	nodeWeight = 32
-)
-
 type anchor struct {
 	target *node
 	weight int
@@ -44,26 +32,20 @@ type tree struct {
 // parseYAML returns the one document in source, or nil if it is empty or cannot be parsed.
 func parseYAML(f *faults, file string, source []byte) *node {
 	t := &tree{faults: f, file: file, anchors: map[string]*anchor{}}
-	var root *node
 	for _, document := range t.parse(source) {
 		if document.Body == nil || document.Body.Type() == ast.DirectiveType {
 			continue
 		}
-		n := t.build(document.Body)
+		root := t.build(document.Body)
 		if t.weight > maxWeight {
 			t.errorf(Pos{File: file}, "the file is too large once its aliases are written out; use fewer of them")
 			return nil
 		}
-		if n.null() {
-			continue
+		if !root.null() {
+			return root
 		}
-		if root != nil {
-			t.errorf(n.pos, "a second YAML document starts here; remove the --- above it")
-			break
-		}
-		root = n
 	}
-	return root
+	return nil
 }
 
 func (t *tree) parse(source []byte) []*ast.DocumentNode {
@@ -81,15 +63,16 @@ func (t *tree) parse(source []byte) []*ast.DocumentNode {
 		}
 	}
 	tokens := lexer.Tokenize(string(source))
-	if !t.withinLimits(tokens) {
+	if !t.withinLimits(tokens) || !t.readsFaithfully(tokens) {
 		return nil
 	}
 	file, err := parser.Parse(tokens, 0, parser.AllowDuplicateMapKey())
 	if err != nil {
-		// The error's own text shows the lines around it, which may hold an API key.
+		// The error's own text shows the lines around it or ends with the value, and either may hold an API key.
 		pos, message := Pos{File: t.file}, "it cannot be parsed"
 		if syntax, ok := errors.AsType[yaml.Error](err); ok {
-			pos, message = t.at(syntax.GetToken()), syntax.GetMessage()
+			pos = t.at(syntax.GetToken())
+			message, _, _ = strings.Cut(syntax.GetMessage(), `: "`)
 		}
 		t.errorf(pos, "invalid YAML: %s; %s", message, syntaxCure(message))
 		return nil
@@ -111,48 +94,6 @@ func syntaxCure(message string) string {
 		return "indent with spaces, not tabs"
 	}
 	return "check the indentation, and put text with punctuation in quotes"
-}
-
-func (t *tree) withinLimits(tokens token.Tokens) bool {
-	var brackets, keys int
-	var indents []int
-	nest := func(column int) {
-		for len(indents) > 0 && indents[len(indents)-1] >= column {
-			indents = indents[:len(indents)-1]
-		}
-		indents = append(indents, column)
-	}
-	for _, tk := range tokens {
-		switch tk.Type {
-		case token.SequenceStartType, token.MappingStartType:
-			brackets++
-		case token.SequenceEndType, token.MappingEndType:
-			brackets = max(0, brackets-1)
-		case token.SequenceEntryType, token.MappingKeyType:
-			nest(tk.Position.Column)
-		case token.MappingValueType:
-			keys++
-			if tk.Prev == nil {
-				continue
-			}
-			if len(tk.Prev.Value) > maxKeyLength {
-				t.errorf(t.at(tk.Prev), "a key is longer than %d bytes; if this is text with a colon in it, put it in quotes", maxKeyLength)
-				return false
-			}
-			if brackets == 0 {
-				nest(tk.Prev.Position.Column)
-			}
-		}
-		if brackets+len(indents) > maxDepth {
-			t.errorf(t.at(tk), "values are nested more than %d deep", maxDepth)
-			return false
-		}
-		if keys > maxKeys {
-			t.errorf(t.at(tk), "the file has more than %d keys, the limit for a config", maxKeys)
-			return false
-		}
-	}
-	return true
 }
 
 func (t *tree) at(tk *token.Token) Pos {
@@ -206,6 +147,7 @@ func (t *tree) build(syntax ast.Node) *node {
 		for _, item := range syntax.Values {
 			child := t.build(item)
 			child.key = ""
+			rejoin(child, item)
 			n.children = append(n.children, child)
 		}
 	case *ast.LiteralNode:
@@ -217,6 +159,19 @@ func (t *tree) build(syntax ast.Node) *node {
 	}
 	t.weight += nodeWeight + len(n.text)
 	return n
+}
+
+// rejoin mends an item such as llama3:8b, which the parser takes for a mapping if its list stands
+// inside braces.
+func rejoin(n *node, item ast.Node) {
+	pairs, ok := item.(*ast.MappingNode)
+	if !ok || pairs.Start.Type == token.MappingStartType || len(pairs.Values) != 1 || len(n.children) != 1 {
+		return
+	}
+	value, colon := n.children[0], pairs.Values[0].Start.Position
+	if value.shape == scalar && !value.quoted && value.pos == (Pos{n.pos.File, colon.Line, colon.Column + 1}) {
+		*n = node{pos: n.pos, text: value.key + ":" + value.text}
+	}
 }
 
 // fill makes n a mapping. Its own keys win over merged ones, and earlier merges over later.

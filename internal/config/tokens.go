@@ -1,0 +1,90 @@
+package config
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/goccy/go-yaml/token"
+)
+
+// Limits on one file. The parser's cost grows faster than its input with depth and with the
+// number and length of keys, so those are counted before it runs.
+const (
+	maxFileSize  = 2 << 20
+	maxDepth     = 64
+	maxKeys      = 10_000
+	maxKeyLength = 256
+	// maxWeight bounds a file with its aliases written out: its text, and nodeWeight for each value.
+	maxWeight  = 32 << 20
+	nodeWeight = 32
+)
+
+func (t *tree) withinLimits(tokens token.Tokens) bool {
+	var brackets, keys int
+	var indents []int
+	nest := func(column int) {
+		for len(indents) > 0 && indents[len(indents)-1] >= column {
+			indents = indents[:len(indents)-1]
+		}
+		indents = append(indents, column)
+	}
+	for _, tk := range tokens {
+		switch tk.Type {
+		case token.SequenceStartType, token.MappingStartType:
+			brackets++
+		case token.SequenceEndType, token.MappingEndType:
+			brackets = max(0, brackets-1)
+		case token.SequenceEntryType, token.MappingKeyType:
+			nest(tk.Position.Column)
+		case token.MappingValueType:
+			keys++
+			if tk.Prev == nil {
+				continue
+			}
+			if len(tk.Prev.Value) > maxKeyLength {
+				t.errorf(t.at(tk.Prev), "a key is longer than %d bytes; if this is text with a colon in it, put it in quotes", maxKeyLength)
+				return false
+			}
+			if brackets == 0 {
+				nest(tk.Prev.Position.Column)
+			}
+		}
+		if brackets+len(indents) > maxDepth {
+			t.errorf(t.at(tk), "values are nested more than %d deep", maxDepth)
+			return false
+		}
+		if keys > maxKeys {
+			t.errorf(t.at(tk), "the file has more than %d keys, the limit for a config", maxKeys)
+			return false
+		}
+	}
+	return true
+}
+
+var tabInText = regexp.MustCompile(`\S *\t[ \t]*\S`)
+
+// readsFaithfully refuses what the parser would silently lose: a document after an empty one, and
+// a tab inside text. A second document is no use to a config in any case.
+func (t *tree) readsFaithfully(tokens token.Tokens) bool {
+	var started, ended bool
+	directiveLine := 0
+	for _, tk := range tokens {
+		switch {
+		case tk.Type == token.DirectiveType:
+			directiveLine = tk.Position.Line
+		case tk.Type == token.CommentType, tk.Position.Line == directiveLine:
+		case tk.Type == token.DocumentHeaderType, tk.Type == token.DocumentEndType:
+			started, ended = true, started
+		case ended:
+			t.errorf(t.at(tk), "a second YAML document starts here; remove the --- or ... above it")
+			return false
+		case tk.Type == token.DoubleQuoteType && strings.Contains(tk.Value, "\t") && strings.Contains(strings.TrimSpace(tk.Origin), "\t"),
+			tk.Type == token.StringType && !strings.Contains(tk.Value, "\t") && tabInText.MatchString(tk.Origin):
+			t.errorf(t.at(tk), `this text has a tab in it; use a space, or write \t inside double quotes`)
+			return false
+		default:
+			started = true
+		}
+	}
+	return true
+}
