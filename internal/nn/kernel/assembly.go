@@ -5,10 +5,10 @@
 package kernel
 
 //go:noescape
-func tileFloatAsm(c, start, a, b []float32, rows, depth, cStride, startStride, aStride, ahead int)
+func tileFloatAsm(c, start, a, b []float32, rows, depth, cStride, startStride, aStride, ahead, pace int)
 
 //go:noescape
-func tileIntAsm(c, start []float32, a []int16, b []int8, aScales, bScales []float32, rows, depth, cStride, startStride, ahead int)
+func tileIntAsm(c, start []float32, a []int16, b []int8, aScales, bScales []float32, rows, depth, cStride, startStride, ahead, pace int)
 
 //go:noescape
 func addAsm(x, y []float32)

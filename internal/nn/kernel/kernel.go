@@ -7,15 +7,16 @@
 // # Products
 //
 // The right-hand matrix is packed once into [Weights]: blocks of at most 512 rows, each cut into
-// panels of 16 columns that lie whole in memory. A tile routine keeps up to 6x16 sums in registers
-// while it walks one panel, and meanwhile prefetches a part of the next.
+// panels of 16 columns that lie whole in memory. A tile routine walks a panel once for each tile of
+// up to 6x16 outputs, whose sums stay in registers, and meanwhile prefetches the next panel.
 //
 // # Int8
 //
 // Weights are rounded to 8 bits, with a scale for each column of each block. Activations are rounded
 // to 16 bits, with a scale for each row of each block. Transformers have a few activations that are
 // a hundred times the rest, which 8 bits cannot hold together, and AVX2's 8-bit multiply saturates
-// and is barely faster than its 16-bit one. A block's sum is exact: 512 * 127 * 32767 fits in an int32.
+// unless
+// weights lose a bit. A block's sum is exact: 512 * 127 * 32767 fits in an int32.
 package kernel
 
 //go:generate go run -C gen . ..
@@ -24,8 +25,9 @@ const (
 	panelWidth = 16
 	tileRows   = 6
 	blockDepth = 512
-	// intStep is the depth that one turn of an int8 tile's loop covers; blocks are padded to it.
-	intStep = 8
+	// floatStep and intStep are the depths in one turn of a tile's loop. Int8 blocks are padded to a turn.
+	floatStep = 4
+	intStep   = 8
 	// roundedStride is the distance between rows of rounded activations. It is no power of two, so
 	// that they fall in different cache sets.
 	roundedStride = blockDepth + 32
@@ -40,10 +42,11 @@ type routines struct {
 	fastInt8 bool
 
 	// tileFloat sets c to start + a*b for rows x 16 outputs. The arguments ending in Stride are
-	// distances between rows, and ahead is the distance in bytes from b to the memory worth prefetching.
-	tileFloat func(c, start, a, b []float32, rows, depth, cStride, startStride, aStride, ahead int)
+	// distances between rows. It prefetches from ahead bytes after b, moving on by pace bytes in each
+	// turn of its inner loop.
+	tileFloat func(c, start, a, b []float32, rows, depth, cStride, startStride, aStride, ahead, pace int)
 	// tileInt is tileFloat for rounded factors. In b, each column's weights for two depths are adjacent.
-	tileInt func(c, start []float32, a []int16, b []int8, aScales, bScales []float32, rows, depth, cStride, startStride, ahead int)
+	tileInt func(c, start []float32, a []int16, b []int8, aScales, bScales []float32, rows, depth, cStride, startStride, ahead, pace int)
 
 	add       func(x, y []float32)                             // x += y
 	scale     func(x []float32, factor float32)                // x *= factor

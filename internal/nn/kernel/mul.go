@@ -15,7 +15,7 @@ const ColumnStep = panelWidth
 type Scratch struct {
 	rounded []int16
 	scales  [bandRows]float32
-	edge    [tileRows * panelWidth]float32 // stands in for outputs that do not fill a panel
+	edge    [bandRows * panelWidth]float32 // stands in for outputs that do not fill a panel
 	zeros   [panelWidth]float32
 }
 
@@ -47,48 +47,39 @@ func (s *Scratch) MulFrom(c, a Matrix, w *Weights, first int, bias []float32) {
 func (s *Scratch) mulBlock(c, a Matrix, w *Weights, panel int, bias []float32, accumulate bool) {
 	isInt := len(w.ints) > 0
 	panelSize := w.block * panelWidth
-	// A tile prefetches one cache line for each four depths of floats, or eight of ints.
-	panelBytes, shares := 4*panelSize, 4
+	panelBytes, turns := 4*panelSize, w.block/floatStep
 	if isInt {
-		panelBytes, shares = panelSize, 2
+		panelBytes, turns = panelSize, w.block/intStep
 		s.rounded = resize(s.rounded, a.Rows*roundedStride)
 		for r := range a.Rows {
 			s.scales[r] = quantize(a.Row(r), s.rounded[r*roundedStride:], math.MaxInt16)
 		}
 	}
-	// Tiles are of even height, since one of a row or two would leave the multipliers idle.
-	tiles := (a.Rows + tileRows - 1) / tileRows
-	height, taller := a.Rows/tiles, a.Rows%tiles
+	// The next panel's prefetches are spread over all the work on this one.
+	turns *= (a.Rows + tileRows - 1) / tileRows
+	pace := min((panelBytes+turns-1)/turns, cacheLine)
 	for col := 0; col < c.Cols; col, panel = col+panelWidth, panel+1 {
+		out, outStride := c.Data[col:], c.Stride
+		start, startStride := s.zeros[:], 0
+		if accumulate {
+			start, startStride = out, outStride
+		} else if bias != nil {
+			start = bias[col:]
+		}
 		width := min(panelWidth, c.Cols-col)
-		for t, row := 0, 0; t < tiles; t++ {
-			rows := height
-			if t < taller {
-				rows++
-			}
-			out, outStride := c.Data[row*c.Stride+col:], c.Stride
-			start, startStride := s.zeros[:], 0
-			if accumulate {
-				start, startStride = out, outStride
-			} else if bias != nil {
-				start = bias[col:]
-			}
-			if width < panelWidth {
-				copyTile(s.edge[:], start, rows, width, panelWidth, startStride)
-				out, outStride, start, startStride = s.edge[:], panelWidth, s.edge[:], panelWidth
-			}
-			ahead := panelBytes + min(t, shares-1)*(panelBytes/shares)
-			if isInt {
-				active.tileInt(out, start, s.rounded[row*roundedStride:], w.ints[panel*panelSize:], s.scales[row:],
-					w.scales[panel*panelWidth:], rows, roundUp(a.Cols, intStep), outStride, startStride, ahead)
-			} else {
-				active.tileFloat(out, start, a.Data[row*a.Stride:], w.floats[panel*panelSize:],
-					rows, a.Cols, outStride, startStride, a.Stride, ahead)
-			}
-			if width < panelWidth {
-				copyTile(c.Data[row*c.Stride+col:], out, rows, width, c.Stride, panelWidth)
-			}
-			row += rows
+		if width < panelWidth {
+			copyTile(s.edge[:], start, a.Rows, width, panelWidth, startStride)
+			out, outStride, start, startStride = s.edge[:], panelWidth, s.edge[:], panelWidth
+		}
+		if isInt {
+			active.tileInt(out, start, s.rounded, w.ints[panel*panelSize:], s.scales[:], w.scales[panel*panelWidth:],
+				a.Rows, roundUp(a.Cols, intStep), outStride, startStride, panelBytes, pace)
+		} else {
+			active.tileFloat(out, start, a.Data, w.floats[panel*panelSize:],
+				a.Rows, a.Cols, outStride, startStride, a.Stride, panelBytes, pace)
+		}
+		if width < panelWidth {
+			copyTile(c.Data[col:], out, a.Rows, width, c.Stride, panelWidth)
 		}
 	}
 }

@@ -4,49 +4,62 @@
 
 #include "textflag.h"
 
-// func tileFloatAsm(c, start, a, b []float32, rows, depth, cStride, startStride, aStride, ahead int)
-TEXT ·tileFloatAsm(SB), NOSPLIT, $0-144
+// func tileFloatAsm(c, start, a, b []float32, rows, depth, cStride, startStride, aStride, ahead, pace int)
+TEXT ·tileFloatAsm(SB), NOSPLIT, $0-152
 	MOVD c_base+0(FP), R1
 	MOVD start_base+24(FP), R2
 	MOVD a_base+48(FP), R3
 	MOVD b_base+72(FP), R4
-	MOVD depth+104(FP), R5
-	MOVD aStride+128(FP), R6
-	LSL $2, R6
-	MOVD startStride+120(FP), R7
-	LSL $2, R7
-	MOVD ahead+136(FP), R8
-	ADD R4, R8
+	MOVD startStride+120(FP), R5
+	LSL $2, R5
+	MOVD ahead+136(FP), R6
+	MOVD pace+144(FP), R7
+	ADD R4, R6
+	MOVD aStride+128(FP), R8
+	LSL $2, R8
 	MOVD rows+96(FP), R9
 	MOVD cStride+112(FP), R10
 	LSL $2, R10
-	CMP $6, R9
+
+tile:
+	MOVD R3, R11
+	MOVD b_base+72(FP), R4
+	MOVD depth+104(FP), R12
+	MOVD R9, R0
+	CMP $6, R0
+	BLE pick
+	CMP $10, R0
+	BGE pick
+	LSR $1, R0
+
+pick:
+	CMP $6, R0
 	BLT below6
-	VLD1.P (R2)(R7), [V8.S4, V9.S4, V10.S4, V11.S4]
-	VLD1.P (R2)(R7), [V12.S4, V13.S4, V14.S4, V15.S4]
-	VLD1.P (R2)(R7), [V16.S4, V17.S4, V18.S4, V19.S4]
-	VLD1.P (R2)(R7), [V20.S4, V21.S4, V22.S4, V23.S4]
-	VLD1.P (R2)(R7), [V24.S4, V25.S4, V26.S4, V27.S4]
-	VLD1.P (R2)(R7), [V28.S4, V29.S4, V30.S4, V31.S4]
+	VLD1.P (R2)(R5), [V8.S4, V9.S4, V10.S4, V11.S4]
+	VLD1.P (R2)(R5), [V12.S4, V13.S4, V14.S4, V15.S4]
+	VLD1.P (R2)(R5), [V16.S4, V17.S4, V18.S4, V19.S4]
+	VLD1.P (R2)(R5), [V20.S4, V21.S4, V22.S4, V23.S4]
+	VLD1.P (R2)(R5), [V24.S4, V25.S4, V26.S4, V27.S4]
+	VLD1.P (R2)(R5), [V28.S4, V29.S4, V30.S4, V31.S4]
 	B fours6Test
 
 fours6:
-	PRFM (R8), PLDL2KEEP
-	ADD $64, R8
-	MOVD R3, R0
+	PRFM (R6), PLDL2KEEP
+	ADD R7, R6
+	MOVD R11, R0
 	FMOVQ (R0), F0
-	ADD R6, R0
+	ADD R8, R0
 	FMOVQ (R0), F1
-	ADD R6, R0
+	ADD R8, R0
 	FMOVQ (R0), F2
-	ADD R6, R0
+	ADD R8, R0
 	FMOVQ (R0), F3
-	ADD R6, R0
+	ADD R8, R0
 	FMOVQ (R0), F4
-	ADD R6, R0
+	ADD R8, R0
 	FMOVQ (R0), F5
-	ADD R6, R0
-	ADD $16, R3
+	ADD R8, R0
+	ADD $16, R11
 	VLD1.P 16(R4), [V6.S4]
 	WORD $0x4f8010c8 // fmla by lane 0: v8, v6, v0
 	WORD $0x4f8110cc // fmla by lane 0: v12, v6, v1
@@ -159,28 +172,28 @@ fours6:
 	WORD $0x4fa318f7 // fmla by lane 3: v23, v7, v3
 	WORD $0x4fa418fb // fmla by lane 3: v27, v7, v4
 	WORD $0x4fa518ff // fmla by lane 3: v31, v7, v5
-	SUB $4, R5
+	SUB $4, R12
 
 fours6Test:
-	CMP $4, R5
+	CMP $4, R12
 	BGE fours6
 	B ones6Test
 
 ones6:
-	MOVD R3, R0
+	MOVD R11, R0
 	FMOVS (R0), F0
-	ADD R6, R0
+	ADD R8, R0
 	FMOVS (R0), F1
-	ADD R6, R0
+	ADD R8, R0
 	FMOVS (R0), F2
-	ADD R6, R0
+	ADD R8, R0
 	FMOVS (R0), F3
-	ADD R6, R0
+	ADD R8, R0
 	FMOVS (R0), F4
-	ADD R6, R0
+	ADD R8, R0
 	FMOVS (R0), F5
-	ADD R6, R0
-	ADD $4, R3
+	ADD R8, R0
+	ADD $4, R11
 	VLD1.P 16(R4), [V6.S4]
 	WORD $0x4f8010c8 // fmla by lane 0: v8, v6, v0
 	WORD $0x4f8110cc // fmla by lane 0: v12, v6, v1
@@ -209,44 +222,51 @@ ones6:
 	WORD $0x4f8310f7 // fmla by lane 0: v23, v7, v3
 	WORD $0x4f8410fb // fmla by lane 0: v27, v7, v4
 	WORD $0x4f8510ff // fmla by lane 0: v31, v7, v5
-	SUB $1, R5
+	SUB $1, R12
 
 ones6Test:
-	CMP $1, R5
+	CMP $1, R12
 	BGE ones6
 	VST1.P [V8.S4, V9.S4, V10.S4, V11.S4], (R1)(R10)
+	ADD R8, R3
 	VST1.P [V12.S4, V13.S4, V14.S4, V15.S4], (R1)(R10)
+	ADD R8, R3
 	VST1.P [V16.S4, V17.S4, V18.S4, V19.S4], (R1)(R10)
+	ADD R8, R3
 	VST1.P [V20.S4, V21.S4, V22.S4, V23.S4], (R1)(R10)
+	ADD R8, R3
 	VST1.P [V24.S4, V25.S4, V26.S4, V27.S4], (R1)(R10)
+	ADD R8, R3
 	VST1.P [V28.S4, V29.S4, V30.S4, V31.S4], (R1)(R10)
-	RET
+	ADD R8, R3
+	SUB $6, R9
+	B tile
 
 below6:
-	CMP $5, R9
+	CMP $5, R0
 	BLT below5
-	VLD1.P (R2)(R7), [V8.S4, V9.S4, V10.S4, V11.S4]
-	VLD1.P (R2)(R7), [V12.S4, V13.S4, V14.S4, V15.S4]
-	VLD1.P (R2)(R7), [V16.S4, V17.S4, V18.S4, V19.S4]
-	VLD1.P (R2)(R7), [V20.S4, V21.S4, V22.S4, V23.S4]
-	VLD1.P (R2)(R7), [V24.S4, V25.S4, V26.S4, V27.S4]
+	VLD1.P (R2)(R5), [V8.S4, V9.S4, V10.S4, V11.S4]
+	VLD1.P (R2)(R5), [V12.S4, V13.S4, V14.S4, V15.S4]
+	VLD1.P (R2)(R5), [V16.S4, V17.S4, V18.S4, V19.S4]
+	VLD1.P (R2)(R5), [V20.S4, V21.S4, V22.S4, V23.S4]
+	VLD1.P (R2)(R5), [V24.S4, V25.S4, V26.S4, V27.S4]
 	B fours5Test
 
 fours5:
-	PRFM (R8), PLDL2KEEP
-	ADD $64, R8
-	MOVD R3, R0
+	PRFM (R6), PLDL2KEEP
+	ADD R7, R6
+	MOVD R11, R0
 	FMOVQ (R0), F0
-	ADD R6, R0
+	ADD R8, R0
 	FMOVQ (R0), F1
-	ADD R6, R0
+	ADD R8, R0
 	FMOVQ (R0), F2
-	ADD R6, R0
+	ADD R8, R0
 	FMOVQ (R0), F3
-	ADD R6, R0
+	ADD R8, R0
 	FMOVQ (R0), F4
-	ADD R6, R0
-	ADD $16, R3
+	ADD R8, R0
+	ADD $16, R11
 	VLD1.P 16(R4), [V6.S4]
 	WORD $0x4f8010c8 // fmla by lane 0: v8, v6, v0
 	WORD $0x4f8110cc // fmla by lane 0: v12, v6, v1
@@ -343,26 +363,26 @@ fours5:
 	WORD $0x4fa218f3 // fmla by lane 3: v19, v7, v2
 	WORD $0x4fa318f7 // fmla by lane 3: v23, v7, v3
 	WORD $0x4fa418fb // fmla by lane 3: v27, v7, v4
-	SUB $4, R5
+	SUB $4, R12
 
 fours5Test:
-	CMP $4, R5
+	CMP $4, R12
 	BGE fours5
 	B ones5Test
 
 ones5:
-	MOVD R3, R0
+	MOVD R11, R0
 	FMOVS (R0), F0
-	ADD R6, R0
+	ADD R8, R0
 	FMOVS (R0), F1
-	ADD R6, R0
+	ADD R8, R0
 	FMOVS (R0), F2
-	ADD R6, R0
+	ADD R8, R0
 	FMOVS (R0), F3
-	ADD R6, R0
+	ADD R8, R0
 	FMOVS (R0), F4
-	ADD R6, R0
-	ADD $4, R3
+	ADD R8, R0
+	ADD $4, R11
 	VLD1.P 16(R4), [V6.S4]
 	WORD $0x4f8010c8 // fmla by lane 0: v8, v6, v0
 	WORD $0x4f8110cc // fmla by lane 0: v12, v6, v1
@@ -387,40 +407,46 @@ ones5:
 	WORD $0x4f8210f3 // fmla by lane 0: v19, v7, v2
 	WORD $0x4f8310f7 // fmla by lane 0: v23, v7, v3
 	WORD $0x4f8410fb // fmla by lane 0: v27, v7, v4
-	SUB $1, R5
+	SUB $1, R12
 
 ones5Test:
-	CMP $1, R5
+	CMP $1, R12
 	BGE ones5
 	VST1.P [V8.S4, V9.S4, V10.S4, V11.S4], (R1)(R10)
+	ADD R8, R3
 	VST1.P [V12.S4, V13.S4, V14.S4, V15.S4], (R1)(R10)
+	ADD R8, R3
 	VST1.P [V16.S4, V17.S4, V18.S4, V19.S4], (R1)(R10)
+	ADD R8, R3
 	VST1.P [V20.S4, V21.S4, V22.S4, V23.S4], (R1)(R10)
+	ADD R8, R3
 	VST1.P [V24.S4, V25.S4, V26.S4, V27.S4], (R1)(R10)
-	RET
+	ADD R8, R3
+	SUB $5, R9
+	B tile
 
 below5:
-	CMP $4, R9
+	CMP $4, R0
 	BLT below4
-	VLD1.P (R2)(R7), [V8.S4, V9.S4, V10.S4, V11.S4]
-	VLD1.P (R2)(R7), [V12.S4, V13.S4, V14.S4, V15.S4]
-	VLD1.P (R2)(R7), [V16.S4, V17.S4, V18.S4, V19.S4]
-	VLD1.P (R2)(R7), [V20.S4, V21.S4, V22.S4, V23.S4]
+	VLD1.P (R2)(R5), [V8.S4, V9.S4, V10.S4, V11.S4]
+	VLD1.P (R2)(R5), [V12.S4, V13.S4, V14.S4, V15.S4]
+	VLD1.P (R2)(R5), [V16.S4, V17.S4, V18.S4, V19.S4]
+	VLD1.P (R2)(R5), [V20.S4, V21.S4, V22.S4, V23.S4]
 	B fours4Test
 
 fours4:
-	PRFM (R8), PLDL2KEEP
-	ADD $64, R8
-	MOVD R3, R0
+	PRFM (R6), PLDL2KEEP
+	ADD R7, R6
+	MOVD R11, R0
 	FMOVQ (R0), F0
-	ADD R6, R0
+	ADD R8, R0
 	FMOVQ (R0), F1
-	ADD R6, R0
+	ADD R8, R0
 	FMOVQ (R0), F2
-	ADD R6, R0
+	ADD R8, R0
 	FMOVQ (R0), F3
-	ADD R6, R0
-	ADD $16, R3
+	ADD R8, R0
+	ADD $16, R11
 	VLD1.P 16(R4), [V6.S4]
 	WORD $0x4f8010c8 // fmla by lane 0: v8, v6, v0
 	WORD $0x4f8110cc // fmla by lane 0: v12, v6, v1
@@ -501,24 +527,24 @@ fours4:
 	WORD $0x4fa118ef // fmla by lane 3: v15, v7, v1
 	WORD $0x4fa218f3 // fmla by lane 3: v19, v7, v2
 	WORD $0x4fa318f7 // fmla by lane 3: v23, v7, v3
-	SUB $4, R5
+	SUB $4, R12
 
 fours4Test:
-	CMP $4, R5
+	CMP $4, R12
 	BGE fours4
 	B ones4Test
 
 ones4:
-	MOVD R3, R0
+	MOVD R11, R0
 	FMOVS (R0), F0
-	ADD R6, R0
+	ADD R8, R0
 	FMOVS (R0), F1
-	ADD R6, R0
+	ADD R8, R0
 	FMOVS (R0), F2
-	ADD R6, R0
+	ADD R8, R0
 	FMOVS (R0), F3
-	ADD R6, R0
-	ADD $4, R3
+	ADD R8, R0
+	ADD $4, R11
 	VLD1.P 16(R4), [V6.S4]
 	WORD $0x4f8010c8 // fmla by lane 0: v8, v6, v0
 	WORD $0x4f8110cc // fmla by lane 0: v12, v6, v1
@@ -539,36 +565,41 @@ ones4:
 	WORD $0x4f8110ef // fmla by lane 0: v15, v7, v1
 	WORD $0x4f8210f3 // fmla by lane 0: v19, v7, v2
 	WORD $0x4f8310f7 // fmla by lane 0: v23, v7, v3
-	SUB $1, R5
+	SUB $1, R12
 
 ones4Test:
-	CMP $1, R5
+	CMP $1, R12
 	BGE ones4
 	VST1.P [V8.S4, V9.S4, V10.S4, V11.S4], (R1)(R10)
+	ADD R8, R3
 	VST1.P [V12.S4, V13.S4, V14.S4, V15.S4], (R1)(R10)
+	ADD R8, R3
 	VST1.P [V16.S4, V17.S4, V18.S4, V19.S4], (R1)(R10)
+	ADD R8, R3
 	VST1.P [V20.S4, V21.S4, V22.S4, V23.S4], (R1)(R10)
-	RET
+	ADD R8, R3
+	SUB $4, R9
+	B tile
 
 below4:
-	CMP $3, R9
+	CMP $3, R0
 	BLT below3
-	VLD1.P (R2)(R7), [V8.S4, V9.S4, V10.S4, V11.S4]
-	VLD1.P (R2)(R7), [V12.S4, V13.S4, V14.S4, V15.S4]
-	VLD1.P (R2)(R7), [V16.S4, V17.S4, V18.S4, V19.S4]
+	VLD1.P (R2)(R5), [V8.S4, V9.S4, V10.S4, V11.S4]
+	VLD1.P (R2)(R5), [V12.S4, V13.S4, V14.S4, V15.S4]
+	VLD1.P (R2)(R5), [V16.S4, V17.S4, V18.S4, V19.S4]
 	B fours3Test
 
 fours3:
-	PRFM (R8), PLDL2KEEP
-	ADD $64, R8
-	MOVD R3, R0
+	PRFM (R6), PLDL2KEEP
+	ADD R7, R6
+	MOVD R11, R0
 	FMOVQ (R0), F0
-	ADD R6, R0
+	ADD R8, R0
 	FMOVQ (R0), F1
-	ADD R6, R0
+	ADD R8, R0
 	FMOVQ (R0), F2
-	ADD R6, R0
-	ADD $16, R3
+	ADD R8, R0
+	ADD $16, R11
 	VLD1.P 16(R4), [V6.S4]
 	WORD $0x4f8010c8 // fmla by lane 0: v8, v6, v0
 	WORD $0x4f8110cc // fmla by lane 0: v12, v6, v1
@@ -633,22 +664,22 @@ fours3:
 	WORD $0x4fa018eb // fmla by lane 3: v11, v7, v0
 	WORD $0x4fa118ef // fmla by lane 3: v15, v7, v1
 	WORD $0x4fa218f3 // fmla by lane 3: v19, v7, v2
-	SUB $4, R5
+	SUB $4, R12
 
 fours3Test:
-	CMP $4, R5
+	CMP $4, R12
 	BGE fours3
 	B ones3Test
 
 ones3:
-	MOVD R3, R0
+	MOVD R11, R0
 	FMOVS (R0), F0
-	ADD R6, R0
+	ADD R8, R0
 	FMOVS (R0), F1
-	ADD R6, R0
+	ADD R8, R0
 	FMOVS (R0), F2
-	ADD R6, R0
-	ADD $4, R3
+	ADD R8, R0
+	ADD $4, R11
 	VLD1.P 16(R4), [V6.S4]
 	WORD $0x4f8010c8 // fmla by lane 0: v8, v6, v0
 	WORD $0x4f8110cc // fmla by lane 0: v12, v6, v1
@@ -665,32 +696,36 @@ ones3:
 	WORD $0x4f8010eb // fmla by lane 0: v11, v7, v0
 	WORD $0x4f8110ef // fmla by lane 0: v15, v7, v1
 	WORD $0x4f8210f3 // fmla by lane 0: v19, v7, v2
-	SUB $1, R5
+	SUB $1, R12
 
 ones3Test:
-	CMP $1, R5
+	CMP $1, R12
 	BGE ones3
 	VST1.P [V8.S4, V9.S4, V10.S4, V11.S4], (R1)(R10)
+	ADD R8, R3
 	VST1.P [V12.S4, V13.S4, V14.S4, V15.S4], (R1)(R10)
+	ADD R8, R3
 	VST1.P [V16.S4, V17.S4, V18.S4, V19.S4], (R1)(R10)
-	RET
+	ADD R8, R3
+	SUB $3, R9
+	B tile
 
 below3:
-	CMP $2, R9
+	CMP $2, R0
 	BLT below2
-	VLD1.P (R2)(R7), [V8.S4, V9.S4, V10.S4, V11.S4]
-	VLD1.P (R2)(R7), [V12.S4, V13.S4, V14.S4, V15.S4]
+	VLD1.P (R2)(R5), [V8.S4, V9.S4, V10.S4, V11.S4]
+	VLD1.P (R2)(R5), [V12.S4, V13.S4, V14.S4, V15.S4]
 	B fours2Test
 
 fours2:
-	PRFM (R8), PLDL2KEEP
-	ADD $64, R8
-	MOVD R3, R0
+	PRFM (R6), PLDL2KEEP
+	ADD R7, R6
+	MOVD R11, R0
 	FMOVQ (R0), F0
-	ADD R6, R0
+	ADD R8, R0
 	FMOVQ (R0), F1
-	ADD R6, R0
-	ADD $16, R3
+	ADD R8, R0
+	ADD $16, R11
 	VLD1.P 16(R4), [V6.S4]
 	WORD $0x4f8010c8 // fmla by lane 0: v8, v6, v0
 	WORD $0x4f8110cc // fmla by lane 0: v12, v6, v1
@@ -739,20 +774,20 @@ fours2:
 	VLD1.P 16(R4), [V7.S4]
 	WORD $0x4fa018eb // fmla by lane 3: v11, v7, v0
 	WORD $0x4fa118ef // fmla by lane 3: v15, v7, v1
-	SUB $4, R5
+	SUB $4, R12
 
 fours2Test:
-	CMP $4, R5
+	CMP $4, R12
 	BGE fours2
 	B ones2Test
 
 ones2:
-	MOVD R3, R0
+	MOVD R11, R0
 	FMOVS (R0), F0
-	ADD R6, R0
+	ADD R8, R0
 	FMOVS (R0), F1
-	ADD R6, R0
-	ADD $4, R3
+	ADD R8, R0
+	ADD $4, R11
 	VLD1.P 16(R4), [V6.S4]
 	WORD $0x4f8010c8 // fmla by lane 0: v8, v6, v0
 	WORD $0x4f8110cc // fmla by lane 0: v12, v6, v1
@@ -765,26 +800,31 @@ ones2:
 	VLD1.P 16(R4), [V7.S4]
 	WORD $0x4f8010eb // fmla by lane 0: v11, v7, v0
 	WORD $0x4f8110ef // fmla by lane 0: v15, v7, v1
-	SUB $1, R5
+	SUB $1, R12
 
 ones2Test:
-	CMP $1, R5
+	CMP $1, R12
 	BGE ones2
 	VST1.P [V8.S4, V9.S4, V10.S4, V11.S4], (R1)(R10)
+	ADD R8, R3
 	VST1.P [V12.S4, V13.S4, V14.S4, V15.S4], (R1)(R10)
-	RET
+	ADD R8, R3
+	SUB $2, R9
+	B tile
 
 below2:
-	VLD1.P (R2)(R7), [V8.S4, V9.S4, V10.S4, V11.S4]
+	CMP $1, R0
+	BLT below1
+	VLD1.P (R2)(R5), [V8.S4, V9.S4, V10.S4, V11.S4]
 	B fours1Test
 
 fours1:
-	PRFM (R8), PLDL2KEEP
-	ADD $64, R8
-	MOVD R3, R0
+	PRFM (R6), PLDL2KEEP
+	ADD R7, R6
+	MOVD R11, R0
 	FMOVQ (R0), F0
-	ADD R6, R0
-	ADD $16, R3
+	ADD R8, R0
+	ADD $16, R11
 	VLD1.P 16(R4), [V6.S4]
 	WORD $0x4f8010c8 // fmla by lane 0: v8, v6, v0
 	VLD1.P 16(R4), [V7.S4]
@@ -817,18 +857,18 @@ fours1:
 	WORD $0x4fa018ca // fmla by lane 3: v10, v6, v0
 	VLD1.P 16(R4), [V7.S4]
 	WORD $0x4fa018eb // fmla by lane 3: v11, v7, v0
-	SUB $4, R5
+	SUB $4, R12
 
 fours1Test:
-	CMP $4, R5
+	CMP $4, R12
 	BGE fours1
 	B ones1Test
 
 ones1:
-	MOVD R3, R0
+	MOVD R11, R0
 	FMOVS (R0), F0
-	ADD R6, R0
-	ADD $4, R3
+	ADD R8, R0
+	ADD $4, R11
 	VLD1.P 16(R4), [V6.S4]
 	WORD $0x4f8010c8 // fmla by lane 0: v8, v6, v0
 	VLD1.P 16(R4), [V7.S4]
@@ -837,31 +877,49 @@ ones1:
 	WORD $0x4f8010ca // fmla by lane 0: v10, v6, v0
 	VLD1.P 16(R4), [V7.S4]
 	WORD $0x4f8010eb // fmla by lane 0: v11, v7, v0
-	SUB $1, R5
+	SUB $1, R12
 
 ones1Test:
-	CMP $1, R5
+	CMP $1, R12
 	BGE ones1
 	VST1.P [V8.S4, V9.S4, V10.S4, V11.S4], (R1)(R10)
+	ADD R8, R3
+	SUB $1, R9
+	B tile
+
+below1:
 	RET
 
-// func tileIntAsm(c, start []float32, a []int16, b []int8, aScales, bScales []float32, rows, depth, cStride, startStride, ahead int)
-TEXT ·tileIntAsm(SB), NOSPLIT, $0-184
+// func tileIntAsm(c, start []float32, a []int16, b []int8, aScales, bScales []float32, rows, depth, cStride, startStride, ahead, pace int)
+TEXT ·tileIntAsm(SB), NOSPLIT, $0-192
 	MOVD c_base+0(FP), R1
 	MOVD start_base+24(FP), R2
 	MOVD a_base+48(FP), R3
 	MOVD b_base+72(FP), R4
 	MOVD aScales_base+96(FP), R5
 	MOVD bScales_base+120(FP), R6
-	MOVD depth+152(FP), R7
-	MOVD startStride+168(FP), R8
-	LSL $2, R8
-	MOVD ahead+176(FP), R9
-	ADD R4, R9
+	MOVD startStride+168(FP), R7
+	LSL $2, R7
+	MOVD ahead+176(FP), R8
+	MOVD pace+184(FP), R9
+	ADD R4, R8
 	MOVD rows+144(FP), R10
 	MOVD cStride+160(FP), R11
 	LSL $2, R11
-	CMP $6, R10
+
+tile:
+	MOVD R3, R12
+	MOVD b_base+72(FP), R4
+	MOVD depth+152(FP), R13
+	MOVD R10, R0
+	CMP $6, R0
+	BLE pick
+	CMP $10, R0
+	BGE pick
+	LSR $1, R0
+
+pick:
+	CMP $6, R0
 	BLT below6
 	VEOR V8.B16, V8.B16, V8.B16
 	VEOR V9.B16, V9.B16, V9.B16
@@ -890,9 +948,9 @@ TEXT ·tileIntAsm(SB), NOSPLIT, $0-184
 	B eights6Test
 
 eights6:
-	PRFM (R9), PLDL2KEEP
-	ADD $64, R9
-	MOVD R3, R0
+	PRFM (R8), PLDL2KEEP
+	ADD R9, R8
+	MOVD R12, R0
 	FMOVQ (R0), F0
 	ADD $1088, R0
 	FMOVQ (R0), F1
@@ -905,7 +963,7 @@ eights6:
 	ADD $1088, R0
 	FMOVQ (R0), F5
 	ADD $1088, R0
-	ADD $16, R3
+	ADD $16, R12
 	VLD2.P 16(R4), [V6.B8, V7.B8]
 	WORD $0x0f08a4c6 // sxtl v6, v6
 	WORD $0x0f4020c8 // smlal half 0 by lane 0: v8, v6, v0
@@ -1122,10 +1180,10 @@ eights6:
 	WORD $0x4f7428fb // smlal half 1 by lane 7: v27, v7, v4
 	WORD $0x0f7528fe // smlal half 0 by lane 7: v30, v7, v5
 	WORD $0x4f7528ff // smlal half 1 by lane 7: v31, v7, v5
-	SUB $8, R7
+	SUB $8, R13
 
 eights6Test:
-	CMP $8, R7
+	CMP $8, R13
 	BGE eights6
 	VLD1 (R6), [V0.S4, V1.S4, V2.S4, V3.S4]
 	VLD1R.P 4(R5), [V4.S4]
@@ -1149,7 +1207,7 @@ eights6Test:
 	WORD $0x6e24dd6b // fmul v11, v11, v4
 	WORD $0x6e23dd6b // fmul v11, v11, v3
 	WORD $0x4e25d56b // fadd v11, v11, v5
-	ADD R8, R2
+	ADD R7, R2
 	VLD1R.P 4(R5), [V4.S4]
 	FMOVQ 0(R2), F5
 	WORD $0x4e21d98c // scvtf v12, v12
@@ -1171,7 +1229,7 @@ eights6Test:
 	WORD $0x6e24ddef // fmul v15, v15, v4
 	WORD $0x6e23ddef // fmul v15, v15, v3
 	WORD $0x4e25d5ef // fadd v15, v15, v5
-	ADD R8, R2
+	ADD R7, R2
 	VLD1R.P 4(R5), [V4.S4]
 	FMOVQ 0(R2), F5
 	WORD $0x4e21da10 // scvtf v16, v16
@@ -1193,7 +1251,7 @@ eights6Test:
 	WORD $0x6e24de73 // fmul v19, v19, v4
 	WORD $0x6e23de73 // fmul v19, v19, v3
 	WORD $0x4e25d673 // fadd v19, v19, v5
-	ADD R8, R2
+	ADD R7, R2
 	VLD1R.P 4(R5), [V4.S4]
 	FMOVQ 0(R2), F5
 	WORD $0x4e21da94 // scvtf v20, v20
@@ -1215,7 +1273,7 @@ eights6Test:
 	WORD $0x6e24def7 // fmul v23, v23, v4
 	WORD $0x6e23def7 // fmul v23, v23, v3
 	WORD $0x4e25d6f7 // fadd v23, v23, v5
-	ADD R8, R2
+	ADD R7, R2
 	VLD1R.P 4(R5), [V4.S4]
 	FMOVQ 0(R2), F5
 	WORD $0x4e21db18 // scvtf v24, v24
@@ -1237,7 +1295,7 @@ eights6Test:
 	WORD $0x6e24df7b // fmul v27, v27, v4
 	WORD $0x6e23df7b // fmul v27, v27, v3
 	WORD $0x4e25d77b // fadd v27, v27, v5
-	ADD R8, R2
+	ADD R7, R2
 	VLD1R.P 4(R5), [V4.S4]
 	FMOVQ 0(R2), F5
 	WORD $0x4e21db9c // scvtf v28, v28
@@ -1259,17 +1317,24 @@ eights6Test:
 	WORD $0x6e24dfff // fmul v31, v31, v4
 	WORD $0x6e23dfff // fmul v31, v31, v3
 	WORD $0x4e25d7ff // fadd v31, v31, v5
-	ADD R8, R2
+	ADD R7, R2
 	VST1.P [V8.S4, V9.S4, V10.S4, V11.S4], (R1)(R11)
+	ADD $1088, R3
 	VST1.P [V12.S4, V13.S4, V14.S4, V15.S4], (R1)(R11)
+	ADD $1088, R3
 	VST1.P [V16.S4, V17.S4, V18.S4, V19.S4], (R1)(R11)
+	ADD $1088, R3
 	VST1.P [V20.S4, V21.S4, V22.S4, V23.S4], (R1)(R11)
+	ADD $1088, R3
 	VST1.P [V24.S4, V25.S4, V26.S4, V27.S4], (R1)(R11)
+	ADD $1088, R3
 	VST1.P [V28.S4, V29.S4, V30.S4, V31.S4], (R1)(R11)
-	RET
+	ADD $1088, R3
+	SUB $6, R10
+	B tile
 
 below6:
-	CMP $5, R10
+	CMP $5, R0
 	BLT below5
 	VEOR V8.B16, V8.B16, V8.B16
 	VEOR V9.B16, V9.B16, V9.B16
@@ -1294,9 +1359,9 @@ below6:
 	B eights5Test
 
 eights5:
-	PRFM (R9), PLDL2KEEP
-	ADD $64, R9
-	MOVD R3, R0
+	PRFM (R8), PLDL2KEEP
+	ADD R9, R8
+	MOVD R12, R0
 	FMOVQ (R0), F0
 	ADD $1088, R0
 	FMOVQ (R0), F1
@@ -1307,7 +1372,7 @@ eights5:
 	ADD $1088, R0
 	FMOVQ (R0), F4
 	ADD $1088, R0
-	ADD $16, R3
+	ADD $16, R12
 	VLD2.P 16(R4), [V6.B8, V7.B8]
 	WORD $0x0f08a4c6 // sxtl v6, v6
 	WORD $0x0f4020c8 // smlal half 0 by lane 0: v8, v6, v0
@@ -1492,10 +1557,10 @@ eights5:
 	WORD $0x4f7328f7 // smlal half 1 by lane 7: v23, v7, v3
 	WORD $0x0f7428fa // smlal half 0 by lane 7: v26, v7, v4
 	WORD $0x4f7428fb // smlal half 1 by lane 7: v27, v7, v4
-	SUB $8, R7
+	SUB $8, R13
 
 eights5Test:
-	CMP $8, R7
+	CMP $8, R13
 	BGE eights5
 	VLD1 (R6), [V0.S4, V1.S4, V2.S4, V3.S4]
 	VLD1R.P 4(R5), [V4.S4]
@@ -1519,7 +1584,7 @@ eights5Test:
 	WORD $0x6e24dd6b // fmul v11, v11, v4
 	WORD $0x6e23dd6b // fmul v11, v11, v3
 	WORD $0x4e25d56b // fadd v11, v11, v5
-	ADD R8, R2
+	ADD R7, R2
 	VLD1R.P 4(R5), [V4.S4]
 	FMOVQ 0(R2), F5
 	WORD $0x4e21d98c // scvtf v12, v12
@@ -1541,7 +1606,7 @@ eights5Test:
 	WORD $0x6e24ddef // fmul v15, v15, v4
 	WORD $0x6e23ddef // fmul v15, v15, v3
 	WORD $0x4e25d5ef // fadd v15, v15, v5
-	ADD R8, R2
+	ADD R7, R2
 	VLD1R.P 4(R5), [V4.S4]
 	FMOVQ 0(R2), F5
 	WORD $0x4e21da10 // scvtf v16, v16
@@ -1563,7 +1628,7 @@ eights5Test:
 	WORD $0x6e24de73 // fmul v19, v19, v4
 	WORD $0x6e23de73 // fmul v19, v19, v3
 	WORD $0x4e25d673 // fadd v19, v19, v5
-	ADD R8, R2
+	ADD R7, R2
 	VLD1R.P 4(R5), [V4.S4]
 	FMOVQ 0(R2), F5
 	WORD $0x4e21da94 // scvtf v20, v20
@@ -1585,7 +1650,7 @@ eights5Test:
 	WORD $0x6e24def7 // fmul v23, v23, v4
 	WORD $0x6e23def7 // fmul v23, v23, v3
 	WORD $0x4e25d6f7 // fadd v23, v23, v5
-	ADD R8, R2
+	ADD R7, R2
 	VLD1R.P 4(R5), [V4.S4]
 	FMOVQ 0(R2), F5
 	WORD $0x4e21db18 // scvtf v24, v24
@@ -1607,16 +1672,22 @@ eights5Test:
 	WORD $0x6e24df7b // fmul v27, v27, v4
 	WORD $0x6e23df7b // fmul v27, v27, v3
 	WORD $0x4e25d77b // fadd v27, v27, v5
-	ADD R8, R2
+	ADD R7, R2
 	VST1.P [V8.S4, V9.S4, V10.S4, V11.S4], (R1)(R11)
+	ADD $1088, R3
 	VST1.P [V12.S4, V13.S4, V14.S4, V15.S4], (R1)(R11)
+	ADD $1088, R3
 	VST1.P [V16.S4, V17.S4, V18.S4, V19.S4], (R1)(R11)
+	ADD $1088, R3
 	VST1.P [V20.S4, V21.S4, V22.S4, V23.S4], (R1)(R11)
+	ADD $1088, R3
 	VST1.P [V24.S4, V25.S4, V26.S4, V27.S4], (R1)(R11)
-	RET
+	ADD $1088, R3
+	SUB $5, R10
+	B tile
 
 below5:
-	CMP $4, R10
+	CMP $4, R0
 	BLT below4
 	VEOR V8.B16, V8.B16, V8.B16
 	VEOR V9.B16, V9.B16, V9.B16
@@ -1637,9 +1708,9 @@ below5:
 	B eights4Test
 
 eights4:
-	PRFM (R9), PLDL2KEEP
-	ADD $64, R9
-	MOVD R3, R0
+	PRFM (R8), PLDL2KEEP
+	ADD R9, R8
+	MOVD R12, R0
 	FMOVQ (R0), F0
 	ADD $1088, R0
 	FMOVQ (R0), F1
@@ -1648,7 +1719,7 @@ eights4:
 	ADD $1088, R0
 	FMOVQ (R0), F3
 	ADD $1088, R0
-	ADD $16, R3
+	ADD $16, R12
 	VLD2.P 16(R4), [V6.B8, V7.B8]
 	WORD $0x0f08a4c6 // sxtl v6, v6
 	WORD $0x0f4020c8 // smlal half 0 by lane 0: v8, v6, v0
@@ -1801,10 +1872,10 @@ eights4:
 	WORD $0x4f7228f3 // smlal half 1 by lane 7: v19, v7, v2
 	WORD $0x0f7328f6 // smlal half 0 by lane 7: v22, v7, v3
 	WORD $0x4f7328f7 // smlal half 1 by lane 7: v23, v7, v3
-	SUB $8, R7
+	SUB $8, R13
 
 eights4Test:
-	CMP $8, R7
+	CMP $8, R13
 	BGE eights4
 	VLD1 (R6), [V0.S4, V1.S4, V2.S4, V3.S4]
 	VLD1R.P 4(R5), [V4.S4]
@@ -1828,7 +1899,7 @@ eights4Test:
 	WORD $0x6e24dd6b // fmul v11, v11, v4
 	WORD $0x6e23dd6b // fmul v11, v11, v3
 	WORD $0x4e25d56b // fadd v11, v11, v5
-	ADD R8, R2
+	ADD R7, R2
 	VLD1R.P 4(R5), [V4.S4]
 	FMOVQ 0(R2), F5
 	WORD $0x4e21d98c // scvtf v12, v12
@@ -1850,7 +1921,7 @@ eights4Test:
 	WORD $0x6e24ddef // fmul v15, v15, v4
 	WORD $0x6e23ddef // fmul v15, v15, v3
 	WORD $0x4e25d5ef // fadd v15, v15, v5
-	ADD R8, R2
+	ADD R7, R2
 	VLD1R.P 4(R5), [V4.S4]
 	FMOVQ 0(R2), F5
 	WORD $0x4e21da10 // scvtf v16, v16
@@ -1872,7 +1943,7 @@ eights4Test:
 	WORD $0x6e24de73 // fmul v19, v19, v4
 	WORD $0x6e23de73 // fmul v19, v19, v3
 	WORD $0x4e25d673 // fadd v19, v19, v5
-	ADD R8, R2
+	ADD R7, R2
 	VLD1R.P 4(R5), [V4.S4]
 	FMOVQ 0(R2), F5
 	WORD $0x4e21da94 // scvtf v20, v20
@@ -1894,15 +1965,20 @@ eights4Test:
 	WORD $0x6e24def7 // fmul v23, v23, v4
 	WORD $0x6e23def7 // fmul v23, v23, v3
 	WORD $0x4e25d6f7 // fadd v23, v23, v5
-	ADD R8, R2
+	ADD R7, R2
 	VST1.P [V8.S4, V9.S4, V10.S4, V11.S4], (R1)(R11)
+	ADD $1088, R3
 	VST1.P [V12.S4, V13.S4, V14.S4, V15.S4], (R1)(R11)
+	ADD $1088, R3
 	VST1.P [V16.S4, V17.S4, V18.S4, V19.S4], (R1)(R11)
+	ADD $1088, R3
 	VST1.P [V20.S4, V21.S4, V22.S4, V23.S4], (R1)(R11)
-	RET
+	ADD $1088, R3
+	SUB $4, R10
+	B tile
 
 below4:
-	CMP $3, R10
+	CMP $3, R0
 	BLT below3
 	VEOR V8.B16, V8.B16, V8.B16
 	VEOR V9.B16, V9.B16, V9.B16
@@ -1919,16 +1995,16 @@ below4:
 	B eights3Test
 
 eights3:
-	PRFM (R9), PLDL2KEEP
-	ADD $64, R9
-	MOVD R3, R0
+	PRFM (R8), PLDL2KEEP
+	ADD R9, R8
+	MOVD R12, R0
 	FMOVQ (R0), F0
 	ADD $1088, R0
 	FMOVQ (R0), F1
 	ADD $1088, R0
 	FMOVQ (R0), F2
 	ADD $1088, R0
-	ADD $16, R3
+	ADD $16, R12
 	VLD2.P 16(R4), [V6.B8, V7.B8]
 	WORD $0x0f08a4c6 // sxtl v6, v6
 	WORD $0x0f4020c8 // smlal half 0 by lane 0: v8, v6, v0
@@ -2049,10 +2125,10 @@ eights3:
 	WORD $0x4f7128ef // smlal half 1 by lane 7: v15, v7, v1
 	WORD $0x0f7228f2 // smlal half 0 by lane 7: v18, v7, v2
 	WORD $0x4f7228f3 // smlal half 1 by lane 7: v19, v7, v2
-	SUB $8, R7
+	SUB $8, R13
 
 eights3Test:
-	CMP $8, R7
+	CMP $8, R13
 	BGE eights3
 	VLD1 (R6), [V0.S4, V1.S4, V2.S4, V3.S4]
 	VLD1R.P 4(R5), [V4.S4]
@@ -2076,7 +2152,7 @@ eights3Test:
 	WORD $0x6e24dd6b // fmul v11, v11, v4
 	WORD $0x6e23dd6b // fmul v11, v11, v3
 	WORD $0x4e25d56b // fadd v11, v11, v5
-	ADD R8, R2
+	ADD R7, R2
 	VLD1R.P 4(R5), [V4.S4]
 	FMOVQ 0(R2), F5
 	WORD $0x4e21d98c // scvtf v12, v12
@@ -2098,7 +2174,7 @@ eights3Test:
 	WORD $0x6e24ddef // fmul v15, v15, v4
 	WORD $0x6e23ddef // fmul v15, v15, v3
 	WORD $0x4e25d5ef // fadd v15, v15, v5
-	ADD R8, R2
+	ADD R7, R2
 	VLD1R.P 4(R5), [V4.S4]
 	FMOVQ 0(R2), F5
 	WORD $0x4e21da10 // scvtf v16, v16
@@ -2120,14 +2196,18 @@ eights3Test:
 	WORD $0x6e24de73 // fmul v19, v19, v4
 	WORD $0x6e23de73 // fmul v19, v19, v3
 	WORD $0x4e25d673 // fadd v19, v19, v5
-	ADD R8, R2
+	ADD R7, R2
 	VST1.P [V8.S4, V9.S4, V10.S4, V11.S4], (R1)(R11)
+	ADD $1088, R3
 	VST1.P [V12.S4, V13.S4, V14.S4, V15.S4], (R1)(R11)
+	ADD $1088, R3
 	VST1.P [V16.S4, V17.S4, V18.S4, V19.S4], (R1)(R11)
-	RET
+	ADD $1088, R3
+	SUB $3, R10
+	B tile
 
 below3:
-	CMP $2, R10
+	CMP $2, R0
 	BLT below2
 	VEOR V8.B16, V8.B16, V8.B16
 	VEOR V9.B16, V9.B16, V9.B16
@@ -2140,14 +2220,14 @@ below3:
 	B eights2Test
 
 eights2:
-	PRFM (R9), PLDL2KEEP
-	ADD $64, R9
-	MOVD R3, R0
+	PRFM (R8), PLDL2KEEP
+	ADD R9, R8
+	MOVD R12, R0
 	FMOVQ (R0), F0
 	ADD $1088, R0
 	FMOVQ (R0), F1
 	ADD $1088, R0
-	ADD $16, R3
+	ADD $16, R12
 	VLD2.P 16(R4), [V6.B8, V7.B8]
 	WORD $0x0f08a4c6 // sxtl v6, v6
 	WORD $0x0f4020c8 // smlal half 0 by lane 0: v8, v6, v0
@@ -2236,10 +2316,10 @@ eights2:
 	WORD $0x4f7028eb // smlal half 1 by lane 7: v11, v7, v0
 	WORD $0x0f7128ee // smlal half 0 by lane 7: v14, v7, v1
 	WORD $0x4f7128ef // smlal half 1 by lane 7: v15, v7, v1
-	SUB $8, R7
+	SUB $8, R13
 
 eights2Test:
-	CMP $8, R7
+	CMP $8, R13
 	BGE eights2
 	VLD1 (R6), [V0.S4, V1.S4, V2.S4, V3.S4]
 	VLD1R.P 4(R5), [V4.S4]
@@ -2263,7 +2343,7 @@ eights2Test:
 	WORD $0x6e24dd6b // fmul v11, v11, v4
 	WORD $0x6e23dd6b // fmul v11, v11, v3
 	WORD $0x4e25d56b // fadd v11, v11, v5
-	ADD R8, R2
+	ADD R7, R2
 	VLD1R.P 4(R5), [V4.S4]
 	FMOVQ 0(R2), F5
 	WORD $0x4e21d98c // scvtf v12, v12
@@ -2285,12 +2365,17 @@ eights2Test:
 	WORD $0x6e24ddef // fmul v15, v15, v4
 	WORD $0x6e23ddef // fmul v15, v15, v3
 	WORD $0x4e25d5ef // fadd v15, v15, v5
-	ADD R8, R2
+	ADD R7, R2
 	VST1.P [V8.S4, V9.S4, V10.S4, V11.S4], (R1)(R11)
+	ADD $1088, R3
 	VST1.P [V12.S4, V13.S4, V14.S4, V15.S4], (R1)(R11)
-	RET
+	ADD $1088, R3
+	SUB $2, R10
+	B tile
 
 below2:
+	CMP $1, R0
+	BLT below1
 	VEOR V8.B16, V8.B16, V8.B16
 	VEOR V9.B16, V9.B16, V9.B16
 	VEOR V10.B16, V10.B16, V10.B16
@@ -2298,12 +2383,12 @@ below2:
 	B eights1Test
 
 eights1:
-	PRFM (R9), PLDL2KEEP
-	ADD $64, R9
-	MOVD R3, R0
+	PRFM (R8), PLDL2KEEP
+	ADD R9, R8
+	MOVD R12, R0
 	FMOVQ (R0), F0
 	ADD $1088, R0
-	ADD $16, R3
+	ADD $16, R12
 	VLD2.P 16(R4), [V6.B8, V7.B8]
 	WORD $0x0f08a4c6 // sxtl v6, v6
 	WORD $0x0f4020c8 // smlal half 0 by lane 0: v8, v6, v0
@@ -2360,10 +2445,10 @@ eights1:
 	WORD $0x0f08a4e7 // sxtl v7, v7
 	WORD $0x0f7028ea // smlal half 0 by lane 7: v10, v7, v0
 	WORD $0x4f7028eb // smlal half 1 by lane 7: v11, v7, v0
-	SUB $8, R7
+	SUB $8, R13
 
 eights1Test:
-	CMP $8, R7
+	CMP $8, R13
 	BGE eights1
 	VLD1 (R6), [V0.S4, V1.S4, V2.S4, V3.S4]
 	VLD1R.P 4(R5), [V4.S4]
@@ -2387,8 +2472,13 @@ eights1Test:
 	WORD $0x6e24dd6b // fmul v11, v11, v4
 	WORD $0x6e23dd6b // fmul v11, v11, v3
 	WORD $0x4e25d56b // fadd v11, v11, v5
-	ADD R8, R2
+	ADD R7, R2
 	VST1.P [V8.S4, V9.S4, V10.S4, V11.S4], (R1)(R11)
+	ADD $1088, R3
+	SUB $1, R10
+	B tile
+
+below1:
 	RET
 
 // func addAsm(x, y []float32)

@@ -73,7 +73,7 @@ var portable = routines{
 
 // The tiles sum eight columns at a time in variables, which the compiler keeps in registers.
 
-func tileFloat(c, start, a, b []float32, rows, depth, cStride, startStride, aStride, _ int) {
+func tileFloat(c, start, a, b []float32, rows, depth, cStride, startStride, aStride, _, _ int) {
 	for r := range rows {
 		for col := 0; col < panelWidth; col += 8 {
 			s := (*[8]float32)(start[r*startStride+col:])
@@ -88,7 +88,7 @@ func tileFloat(c, start, a, b []float32, rows, depth, cStride, startStride, aStr
 	}
 }
 
-func tileInt(c, start []float32, a []int16, b []int8, aScales, bScales []float32, rows, depth, cStride, startStride, _ int) {
+func tileInt(c, start []float32, a []int16, b []int8, aScales, bScales []float32, rows, depth, cStride, startStride, _, _ int) {
 	for r := range rows {
 		for col := 0; col < panelWidth; col += 8 {
 			var s0, s1, s2, s3, s4, s5, s6, s7 int32

@@ -37,7 +37,13 @@ func (w *Weights) Pack(m Matrix) {
 			panel := w.floats[w.panel(from, col)*w.block*panelWidth:]
 			width := min(panelWidth, m.Cols-col)
 			for k := range min(w.block, m.Rows-from) {
-				copy(panel[k*panelWidth:], m.Data[(from+k)*m.Stride+col:][:width])
+				to, row := panel[k*panelWidth:], m.Data[(from+k)*m.Stride+col:]
+				if width == panelWidth {
+					whole := [panelWidth]float32(row) // by way of a variable, this needs no call
+					*(*[panelWidth]float32)(to) = whole
+				} else {
+					copy(to, row[:width])
+				}
 			}
 		}
 	}

@@ -23,25 +23,39 @@ func (m *avx2) stride(name string) reg.Register {
 	return r
 }
 
-// eachHeight emits a body for each number of rows, and picks one by the parameter rows.
-func (m *avx2) eachHeight(body func(sums []panelRow)) {
-	rows := m.integer("rows")
+// eachTile emits a body for each height of tile, and runs them down the rows. The body starts with
+// fresh pointers to its inputs and its panel, and leaves its results in the sums.
+func (m *avx2) eachTile(aStride op.Op, body func(sums []panelRow, a, b, depth reg.Register)) {
+	rows, wanted := m.integer("rows"), m.GP64()
+	m.Label("tile")
+	m.MOVQ(rows, wanted)
+	m.CMPQ(rows, op.U8(tileRows))
+	m.JLE(op.LabelRef("pick"))
+	m.CMPQ(rows, op.U8(halveBelow))
+	m.JGE(op.LabelRef("pick"))
+	m.SHRQ(op.U8(1), wanted)
+	m.Label("pick")
 	for height := tileRows; height > 0; height-- {
 		next := fmt.Sprint("below", height)
-		if height > 1 {
-			m.CMPQ(rows, op.U8(height))
-			m.JLT(op.LabelRef(next))
-		}
-		sums := make([]panelRow, height)
+		m.CMPQ(wanted, op.U8(height))
+		m.JLT(op.LabelRef(next))
+		sums, a, c := make([]panelRow, height), m.GP64(), m.GP64()
+		cStride := m.stride("cStride")
+		m.MOVQ(m.slices["c"], c)
+		m.MOVQ(m.slices["a"], a)
 		for r := range sums {
 			sums[r] = m.panelRow()
+			m.PREFETCHT0(at(c, 0))
+			m.ADDQ(cStride, c)
+			m.ADDQ(aStride, m.slices["a"])
 		}
-		body(sums)
-		m.leave()
-		if height > 1 {
-			m.Label(next)
-		}
+		body(sums, a, m.Load(m.Param("b").Base(), m.GP64()), m.integer("depth"))
+		m.eachOutput(sums, "c", func(r, half int, place op.Mem) { m.VMOVUPS(sums[r][half], place) })
+		m.SUBQ(op.U8(height), rows)
+		m.JMP(op.LabelRef("tile"))
+		m.Label(next)
 	}
+	m.leave()
 }
 
 // countDown repeats body while depth holds another step.
@@ -67,27 +81,22 @@ func (m *avx2) eachOutput(sums []panelRow, slice string, visit func(r, half int,
 	}
 }
 
-func (m *avx2) storeSums(sums []panelRow) {
-	m.eachOutput(sums, "c", func(r, half int, place op.Mem) { m.VMOVUPS(sums[r][half], place) })
-}
-
 func (m *avx2) prefetcher() (prefetch func()) {
-	ahead := m.integer("ahead")
+	ahead, pace := m.integer("ahead"), m.integer("pace")
 	m.ADDQ(m.slices["b"], ahead)
 	return func() {
 		m.PREFETCHT1(at(ahead, 0))
-		m.ADDQ(op.U8(64), ahead)
+		m.ADDQ(pace, ahead)
 	}
 }
 
 func (m *avx2) tileFloat() {
 	m.begin("tileFloat", tileFloatSignature)
-	a, b := m.slices["a"], m.slices["b"]
-	depth, stride, prefetch := m.integer("depth"), m.stride("aStride"), m.prefetcher()
-	lower := m.GP64() // row 3 of a
-	m.LEAQ(op.Mem{Base: a, Index: stride, Scale: 2}, lower)
-	m.ADDQ(stride, lower)
-	m.eachHeight(func(sums []panelRow) {
+	stride, prefetch := m.stride("aStride"), m.prefetcher()
+	m.eachTile(stride, func(sums []panelRow, a, b, depth reg.Register) {
+		lower := m.GP64() // row 3 of a
+		m.LEAQ(op.Mem{Base: a, Index: stride, Scale: 2}, lower)
+		m.ADDQ(stride, lower)
 		m.eachOutput(sums, "start", func(r, half int, place op.Mem) { m.VMOVUPS(place, sums[r][half]) })
 		advance := func(steps int) {
 			for k := range steps {
@@ -110,15 +119,13 @@ func (m *avx2) tileFloat() {
 		}
 		m.countDown(fmt.Sprint("fours", len(sums)), depth, 4, func() { prefetch(); advance(4) })
 		m.countDown(fmt.Sprint("ones", len(sums)), depth, 1, func() { advance(1) })
-		m.storeSums(sums)
 	})
 }
 
 func (m *avx2) tileInt() {
 	m.begin("tileInt", tileIntSignature)
-	a, b := m.slices["a"], m.slices["b"]
-	depth, prefetch := m.integer("depth"), m.prefetcher()
-	m.eachHeight(func(sums []panelRow) {
+	prefetch := m.prefetcher()
+	m.eachTile(op.U32(2*roundedStride), func(sums []panelRow, a, b, depth reg.Register) {
 		for _, sum := range sums {
 			m.VPXOR(sum[0], sum[0], sum[0])
 			m.VPXOR(sum[1], sum[1], sum[1])
@@ -148,6 +155,6 @@ func (m *avx2) tileInt() {
 			m.VCVTDQ2PS(sum, sum)
 			m.VFMADD213PS(place, scale, sum)
 		})
-		m.storeSums(sums)
+		m.ADDQ(op.U8(4*len(sums)), m.slices["aScales"])
 	})
 }

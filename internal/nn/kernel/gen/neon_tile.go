@@ -32,54 +32,62 @@ func (m *neon) stride(name string) string {
 	return r
 }
 
-// eachHeight emits a body for each number of rows, which leaves its results in the sums, and picks
-// one by the parameter rows.
-func (m *neon) eachHeight(body func(height int)) {
-	rows, stride := m.integer("rows"), m.stride("cStride")
+// eachTile emits a body for each height of tile, and runs them down the rows. The body starts at the
+// top of the panel, may call loadInputs, and leaves its results in the sums.
+func (m *neon) eachTile(aStride string, body func(height int, depth string, loadInputs func(instruction string, bytes int))) {
+	rows, cStride, a, depth := m.integer("rows"), m.stride("cStride"), m.newInteger(), m.newInteger()
+	m.label("tile")
+	m.emit("MOVD %s, %s", m.slices["a"], a)
+	m.emit("MOVD %s, %s", m.frame("b_base"), m.slices["b"])
+	m.emit("MOVD %s, %s", m.frame("depth"), depth)
+	m.emit("MOVD %s, R0", rows)
+	m.emit("CMP $%d, R0", tileRows)
+	m.emit("BLE pick")
+	m.emit("CMP $%d, R0", halveBelow)
+	m.emit("BGE pick")
+	m.emit("LSR $1, R0")
+	m.label("pick")
 	for height := tileRows; height > 0; height-- {
-		if height > 1 {
-			m.emit("CMP $%d, %s", height, rows)
-			m.emit("BLT below%d", height)
-		}
-		body(height)
+		m.emit("CMP $%d, R0", height)
+		m.emit("BLT below%d", height)
+		// This loads the next bytes of each row of a, by an instruction that moves that many.
+		body(height, depth, func(instruction string, bytes int) {
+			m.emit("MOVD %s, R0", a)
+			for r := range height {
+				m.emit("%s (R0), F%d", instruction, r)
+				m.emit("ADD %s, R0", aStride)
+			}
+			m.emit("ADD $%d, %s", bytes, a)
+		})
 		for r := range height {
-			m.emit("VST1.P %s, (%s)(%s)", sumRegisters(r), m.slices["c"], stride)
+			m.emit("VST1.P %s, (%s)(%s)", sumRegisters(r), m.slices["c"], cStride)
+			m.emit("ADD %s, %s", aStride, m.slices["a"])
 		}
-		m.emit("RET")
-		if height > 1 {
-			m.label(fmt.Sprint("below", height))
-		}
+		m.emit("SUB $%d, %s", height, rows)
+		m.emit("B tile")
+		m.label(fmt.Sprint("below", height))
 	}
-}
-
-// loadInputs loads the next bytes of each row of a, by an instruction that moves that many.
-func (m *neon) loadInputs(instruction string, bytes, height int, stride string) {
-	m.emit("MOVD %s, R0", m.slices["a"])
-	for r := range height {
-		m.emit("%s (R0), F%d", instruction, r)
-		m.emit("ADD %s, R0", stride)
-	}
-	m.emit("ADD $%d, %s", bytes, m.slices["a"])
+	m.emit("RET")
 }
 
 func (m *neon) prefetcher() (prefetch func()) {
-	ahead := m.integer("ahead")
+	ahead, pace := m.integer("ahead"), m.integer("pace")
 	m.emit("ADD %s, %s", m.slices["b"], ahead)
 	return func() {
 		m.emit("PRFM (%s), PLDL2KEEP", ahead)
-		m.emit("ADD $64, %s", ahead)
+		m.emit("ADD %s, %s", pace, ahead)
 	}
 }
 
 func (m *neon) tileFloat() {
 	m.begin("tileFloat", tileFloatSignature)
-	depth, aStride, startStride, prefetch := m.integer("depth"), m.stride("aStride"), m.stride("startStride"), m.prefetcher()
-	m.eachHeight(func(height int) {
+	startStride, prefetch := m.stride("startStride"), m.prefetcher()
+	m.eachTile(m.stride("aStride"), func(height int, depth string, loadInputs func(string, int)) {
 		for r := range height {
 			m.emit("VLD1.P (%s)(%s), %s", m.slices["start"], startStride, sumRegisters(r))
 		}
 		advance := func(instruction string, steps int) {
-			m.loadInputs(instruction, 4*steps, height, aStride)
+			loadInputs(instruction, 4*steps)
 			for k := range uint32(steps) {
 				for quarter := range 4 {
 					weights := neonWeights + quarter%2
@@ -97,14 +105,14 @@ func (m *neon) tileFloat() {
 
 func (m *neon) tileInt() {
 	m.begin("tileInt", tileIntSignature)
-	depth, startStride, prefetch := m.integer("depth"), m.stride("startStride"), m.prefetcher()
-	m.eachHeight(func(height int) {
+	startStride, prefetch := m.stride("startStride"), m.prefetcher()
+	m.eachTile(fmt.Sprint("$", 2*roundedStride), func(height int, depth string, loadInputs func(string, int)) {
 		for v := neonSums; v < sumRegister(height, 0); v++ {
 			m.emit("VEOR V%d.B16, V%[1]d.B16, V%[1]d.B16", v)
 		}
 		m.countDown(fmt.Sprint("eights", height), depth, intStep, func() {
 			prefetch()
-			m.loadInputs("FMOVQ", 2*intStep, height, fmt.Sprint("$", 2*roundedStride))
+			loadInputs("FMOVQ", 2*intStep)
 			for pair := range intStep / 2 {
 				m.intProducts(height, pair, 0)
 				m.intProducts(height, pair, 2)
