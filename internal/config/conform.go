@@ -35,6 +35,9 @@ func (l *loader) conform(n *node, s *schema, name string) *node {
 			l.errorf(n.pos, "%s %s", name, problem)
 			return nil
 		}
+		if !n.quoted && strings.HasPrefix(n.text, "“") && strings.HasSuffix(n.text, "”") {
+			l.warnf(n.pos, `curly quotes are read as part of the text; type straight ones (")`)
+		}
 		out.value = value
 		if canonical, ok := value.(string); ok {
 			out.text = canonical

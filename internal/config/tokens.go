@@ -61,10 +61,14 @@ func (t *tree) withinLimits(tokens token.Tokens) bool {
 	return true
 }
 
-var tabInText = regexp.MustCompile(`\S *\t[ \t]*\S`)
+var (
+	tabInText = regexp.MustCompile(`\S *\t[ \t]*\S`)
+	// falseSpace is what YAML copied from a web page has for indentation, or after a colon or dash.
+	falseSpace = regexp.MustCompile(`(^-?|:)\x{a0}`)
+)
 
 // readsFaithfully refuses what the parser would silently lose: a document after an empty one, and
-// a tab inside text. A second document is no use to a config in any case.
+// a tab inside text. It also refuses no-break spaces that would make structure into text.
 func (t *tree) readsFaithfully(tokens token.Tokens) bool {
 	var started, ended bool
 	directiveLine := 0
@@ -79,12 +83,24 @@ func (t *tree) readsFaithfully(tokens token.Tokens) bool {
 			t.errorf(t.at(tk), "a second YAML document starts here; remove the --- or ... above it")
 			return false
 		case tk.Type == token.DoubleQuoteType && strings.Contains(tk.Value, "\t") && strings.Contains(strings.TrimSpace(tk.Origin), "\t"),
-			tk.Type == token.StringType && !strings.Contains(tk.Value, "\t") && tabInText.MatchString(tk.Origin):
+			tk.Type == token.StringType && !inBlock(tk) && tabInText.MatchString(tk.Origin):
 			t.errorf(t.at(tk), `this text has a tab in it; use a space, or write \t inside double quotes`)
+			return false
+		case tk.Type == token.StringType && !inBlock(tk) && falseSpace.MatchString(tk.Value):
+			t.errorf(t.at(tk), "there is a no-break space here, as in text copied from a web page; type a plain space")
 			return false
 		default:
 			started = true
 		}
 	}
 	return true
+}
+
+// inBlock reports whether tk is the text after | or >.
+func inBlock(tk *token.Token) bool {
+	before := tk.Prev
+	if before != nil && before.Type == token.CommentType {
+		before = before.Prev
+	}
+	return before != nil && (before.Type == token.LiteralType || before.Type == token.FoldedType)
 }

@@ -3,6 +3,7 @@ package config
 import (
 	"bytes"
 	"errors"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -14,6 +15,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
+
+var coreTags = []string{"!!str", "!!int", "!!float", "!!bool", "!!null", "!!seq", "!!map"}
 
 type anchor struct {
 	target *node
@@ -129,7 +132,7 @@ func (t *tree) build(syntax ast.Node) *node {
 		*n = *found.target
 		return n
 	case *ast.TagNode:
-		if !strings.HasPrefix(tk.Value, "!!") || !strings.Contains(" str int float bool null seq map ", " "+tk.Value[2:]+" ") {
+		if !slices.Contains(coreTags, tk.Value) {
 			t.errorf(n.pos, "YAML tags are not supported; if this is text that starts with !, put it in quotes")
 			return n
 		}
