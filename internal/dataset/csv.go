@@ -123,7 +123,7 @@ func (s *sheet) row(number int, fields []field, err error) Row {
 		row.Err = s.errorf(number, "this row has %d cells and the header names %d; put text that holds %q in quotes", len(fields), s.width, s.separator)
 	case len(fields) < s.width && !s.warnedShort:
 		s.warnedShort = true
-		s.warnf(number, "this row has %d cells and the header names %d; if a text goes on to the next line, put it in quotes", len(fields), s.width)
+		s.warnf(number, "this row stops after %d of %d columns; if a text goes on to the next line, put it in quotes", len(fields), s.width)
 	}
 	return row
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"regexp"
 	"slices"
+	"strings"
 )
 
 // headLines is how far down the header may be.
@@ -28,19 +29,23 @@ func splitAlone(text, separator string) []field {
 	return fields
 }
 
-// findHeader returns the line that names the most columns, and of those the first.
-// If none has the required ones, it returns the line that looks most like a header.
+// findHeader returns the first line that names the required columns and is not a title. If there
+// is none, it returns the line that looks most like a header.
 func (t *table) findHeader(head []line, separators []string) candidate {
 	best := candidate{separator: separators[0]}
 	for i, l := range head {
 		c := t.bestSplit(l.text, separators)
 		c.index = i
 		switch {
-		case c.complete && (i == 0 || !isData(c, head[i-1])):
-			if !best.complete || c.found > best.found {
+		case best.complete && strings.Contains(l.text, `"`) && !c.complete:
+			return best // the next line may be inside a cell
+		case best.complete:
+			if isTitle(best, c) {
 				best = c
 			}
-		case !best.complete && i < 5 && filled(best.fields) < 2 && filled(c.fields) > filled(best.fields):
+		case c.complete && (i == 0 || !isData(c, head[i-1])):
+			best = c
+		case i < 5 && filled(best.fields) < 2 && filled(c.fields) > filled(best.fields):
 			best = c
 			best.complete = false
 		}
@@ -63,6 +68,13 @@ func (t *table) bestSplit(text string, separators []string) candidate {
 	return best
 }
 
+// isTitle catches a title that happens to hold a column's name, by a wider line below it that
+// names more columns.
+func isTitle(c, below candidate) bool {
+	return below.complete && below.found > c.found && filled(below.fields) > filled(c.fields) &&
+		(len(c.fields) == 1 || c.separator == below.separator)
+}
+
 // isData catches a row that happens to hold a column's name, by the full row above it.
 func isData(c candidate, above line) bool {
 	return c.found == 1 && len(c.fields) > 1 && filled(splitAlone(above.text, c.separator)) >= filled(c.fields)
@@ -83,11 +95,13 @@ func (t *table) readCSV() error {
 		separators, head = named[1:], head[1:]
 	}
 	header := t.findHeader(head, separators)
-	isObject := func(l line) bool { _, ok := objectOn(l); return ok }
-	if !header.complete && slices.ContainsFunc(head, isObject) { // JSON Lines under a stray line
-		t.lines.unread(head...)
-		t.readJSONLines()
-		return nil
+	if i := slices.IndexFunc(head, func(l line) bool { return jsonStart.MatchString(l.text) }); i >= 0 && !header.complete {
+		if _, whole := objectOn(head[i]); whole { // JSON Lines, in which a stray line is one bad row
+			t.lines.unread(head...)
+			t.readJSONLines()
+			return nil
+		}
+		return t.errorf(head[0].number, "this line is not JSON, though JSON follows; remove comments and ``` fences")
 	}
 	t.lines.unread(head[header.index:]...)
 	s := &sheet{table: t, separator: header.separator}
