@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"strings"
 	"sync"
 
@@ -58,6 +59,9 @@ func ParseAny(source []byte) (Value, error) {
 }
 
 func parse(source []byte, options ...jsontext.Options) (Value, error) {
+	if len(source) > math.MaxInt32 {
+		return Value{}, errors.New("it is longer than 2 GB")
+	}
 	p := parsers.Get().(*parser)
 	defer func() {
 		p.input = bytes.Buffer{}

@@ -18,48 +18,59 @@ type Patch struct {
 }
 
 type edit struct {
-	at     int32
-	with   []byte // nil removes the value
-	addKey string // if set, with is a new member of the object
+	at   int32
+	with []byte // nil removes the value
+	adds bool   // with is a new child of the container
+	key  string // the new child's, in an object
 }
 
-// Replace puts JSON in place of a value. Edits inside that value are forgotten.
+// Replace puts JSON in place of a value, if it is there. Edits inside that value are forgotten.
 func (p *Patch) Replace(v Value, with []byte) {
-	p.edits = append(p.edits, edit{at: v.at, with: with})
+	if v.doc != nil {
+		p.edits = append(p.edits, edit{at: v.at, with: with})
+	}
 }
 
 // Remove takes a member or an item out of its container, if it is there.
-func (p *Patch) Remove(v Value) {
-	if v.doc != nil {
-		p.Replace(v, nil)
+func (p *Patch) Remove(v Value) { p.Replace(v, nil) }
+
+// Append adds an item to the end of an array.
+func (p *Patch) Append(array Value, with []byte) {
+	if array.Kind() == Array {
+		p.edits = append(p.edits, edit{at: array.at, with: with, adds: true})
 	}
 }
 
 // Set gives an object a member, in place of any that it has or was given under that key.
 func (p *Patch) Set(object Value, key string, with []byte) {
+	if object.Kind() != Object {
+		return
+	}
 	for member := range object.Children() {
 		if string(member.key()) == key {
 			p.Replace(member, with)
 			return
 		}
 	}
-	p.edits = slices.DeleteFunc(p.edits, func(e edit) bool { return e.at == object.at && e.addKey == key })
-	p.edits = append(p.edits, edit{at: object.at, with: with, addKey: key})
+	p.edits = append(p.edits, edit{at: object.at, with: with, adds: true, key: key})
 }
 
 // Apply returns v with the edits that lie within it. If there are none, that is v's own bytes.
 func (p *Patch) Apply(v Value) []byte {
-	if len(p.edits) == 0 {
+	if len(p.edits) == 0 || v.doc == nil {
 		return v.Raw()
 	}
 	slices.SortStableFunc(p.edits, func(a, b edit) int { return cmp.Compare(a.at, b.at) })
-	size := len(v.Raw())
-	for _, e := range p.edits {
-		if e.addKey != "" {
-			size += len(e.addKey) + len(e.with) + len(`,"":`)
+	edits, size := within(p.edits, v), len(v.Raw())
+	if len(edits) == 0 {
+		return v.Raw()
+	}
+	for _, e := range edits {
+		if e.adds {
+			size += len(e.key) + len(e.with) + len(`,"":`)
 		}
 	}
-	return write(make([]byte, 0, size+64), v, within(p.edits, v))
+	return write(make([]byte, 0, size+size/8+64), v, edits)
 }
 
 // within returns the edits to v and to what it holds.
@@ -73,7 +84,7 @@ func within(edits []edit, v Value) []edit {
 // replacement returns the last edit that replaces or removes v itself.
 func replacement(edits []edit, v Value) (last *edit) {
 	for i := 0; i < len(edits) && edits[i].at == v.at; i++ {
-		if edits[i].addKey == "" {
+		if !edits[i].adds {
 			last = &edits[i]
 		}
 	}
@@ -106,9 +117,18 @@ func write(out []byte, v Value, edits []edit) []byte {
 		}
 		out = write(out, child, inner)
 	}
-	for i := 0; i < len(edits) && edits[i].at == v.at; i++ {
-		separate()
-		out = append(append(append(out, Quote(edits[i].addKey)...), ':'), edits[i].with...)
+	own := 0
+	for own < len(edits) && edits[own].at == v.at {
+		own++
+	}
+	for i, e := range edits[:own] {
+		if v.Kind() == Array {
+			separate()
+			out = append(out, e.with...)
+		} else if !slices.ContainsFunc(edits[i+1:own], func(later edit) bool { return later.key == e.key }) {
+			separate()
+			out = append(append(append(out, Quote(e.key)...), ':'), e.with...)
+		}
 	}
 	return append(out, source[n.end-1])
 }

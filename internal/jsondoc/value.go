@@ -91,6 +91,11 @@ func (v Value) Key() string {
 	return string(v.key())
 }
 
+// HasKey reports whether the value is an object's member with exactly that key.
+func (v Value) HasKey(key string) bool {
+	return v.doc != nil && int(v.node().keyEnd-v.node().keyStart)-2 >= len(key) && string(v.key()) == key
+}
+
 func (v Value) key() []byte { return unquote(v.doc.source[v.node().keyStart:v.node().keyEnd]) }
 
 func unquote(quoted []byte) []byte {

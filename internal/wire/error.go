@@ -18,10 +18,19 @@ func ReadError(p Protocol, status int, source []byte) *llm.Error {
 
 // reportedError returns the error in a body or an event that came with status 200, or nil.
 func reportedError(p Protocol, data jsondoc.Value, event string) *llm.Error {
-	if event != "error" && data.Get("error").Empty() && firstText(data, "type") != "error" {
+	switch kind := firstText(data, "type"); {
+	case kind == "response.failed":
+		data = data.Get("response")
+	case event != "error" && kind != "error" && data.Get("error").Empty():
 		return nil
 	}
-	return describeError(p, http.StatusBadGateway, data)
+	failure := describeError(p, http.StatusBadGateway, data)
+	for _, key := range []string{"choices", "content", "output", "instructions"} {
+		if data.Get(key).Exists() { // no rail will read this text, so the body cannot go on
+			failure.Wire = llm.Wire{}
+		}
+	}
+	return failure
 }
 
 // describeError knows the shapes of OpenAI, Anthropic, vLLM, llama.cpp, Ollama and FastAPI.

@@ -1,8 +1,7 @@
 package wire
 
 import (
-	"bytes"
-	"encoding/json"
+	"slices"
 	"strings"
 
 	"github.com/handrail-llm/handrail/internal/jsondoc"
@@ -19,6 +18,14 @@ type messageOrigin struct {
 func Message(p Protocol, v jsondoc.Value, role llm.Role, parts []llm.Part) llm.Message {
 	origin := &messageOrigin{value: v, role: role, parts: parts}
 	return llm.Message{Role: role, Parts: parts, Wire: llm.Wire{Protocol: p.Name(), JSON: v.Raw(), Origin: origin}}
+}
+
+// Source returns the value that a message was decoded from, which is absent unless p decoded it.
+func Source(p Protocol, m *llm.Message) jsondoc.Value {
+	if origin, ok := m.Wire.Origin.(*messageOrigin); ok && m.Wire.Protocol == p.Name() {
+		return origin.value
+	}
+	return jsondoc.Value{}
 }
 
 // PatchedMessage returns the JSON that a message was decoded from, with its edits. It reports
@@ -53,53 +60,66 @@ func Role(v jsondoc.Value) llm.Role {
 	return llm.User
 }
 
-type toolOrigin struct {
-	value, description, schema, resultSchema jsondoc.Value
-	name                                     string
-}
-
-// Tool returns the tool that was decoded from v. Any of the other values may be absent.
-func Tool(p Protocol, v jsondoc.Value, name string, description, schema, resultSchema jsondoc.Value) llm.Tool {
-	origin := &toolOrigin{value: v, name: name, description: description, schema: schema, resultSchema: resultSchema}
-	return llm.Tool{
-		Name: name, Description: description.Str(), Schema: schema.Raw(), ResultSchema: resultSchema.Raw(),
-		Wire: llm.Wire{Protocol: p.Name(), JSON: v.Raw(), Origin: origin},
-	}
-}
-
-// WriteTools returns the JSON of each tool: patched if it is p's own, and else rendered. The
-// tool given to render always has a valid schema.
-func WriteTools(p Protocol, tools []llm.Tool, render func(llm.Tool) Object) ([][]byte, error) {
-	items := make([][]byte, len(tools))
-	for i, tool := range tools {
-		origin, decoded := tool.Wire.Origin.(*toolOrigin)
-		if decoded && tool.Wire.Protocol == p.Name() && tool.Name == origin.name {
-			if patched, ok := origin.patched(&tool); ok {
-				items[i] = patched
-				continue
+// Content appends the parts of a string, or of a list whose objects readObject knows.
+func Content(parts []llm.Part, kind llm.Kind, content jsondoc.Value, readObject ObjectReader) []llm.Part {
+	switch content.Kind() {
+	case jsondoc.Absent:
+	case jsondoc.String:
+		parts = append(parts, Part(kind, content))
+	case jsondoc.Array:
+		for item := range content.Items() {
+			if item.Kind() == jsondoc.String {
+				parts = append(parts, Part(kind, item))
+			} else {
+				parts = readObject(parts, kind, item)
 			}
 		}
-		if len(tool.Schema) == 0 {
-			tool.Schema = json.RawMessage(`{"type":"object","properties":{}}`)
-		} else if !json.Valid(tool.Schema) {
-			return nil, Invalid("the schema of the tool %q is not valid JSON", tool.Name)
-		}
-		items[i] = jsondoc.Encode(render(tool))
+	default:
+		content.Failf("must be a string or a list of parts")
 	}
-	return items, nil
+	return parts
 }
 
-func (o *toolOrigin) patched(tool *llm.Tool) ([]byte, bool) {
-	var patch jsondoc.Patch
-	place := func(old jsondoc.Value, with []byte) bool {
-		patch.Replace(old, with)
-		return old.Exists() && json.Valid(with)
+// ObjectReader appends the parts of one entry in a list of content. Its plain text has the kind.
+type ObjectReader func(parts []llm.Part, kind llm.Kind, object jsondoc.Value) []llm.Part
+
+// Result appends the parts of a tool's result, which is a member of holder. There is always a
+// [llm.ToolResult] among them, so that the call is seen to be answered. textType is the "type"
+// of a text entry in the protocol's lists.
+func Result(parts []llm.Part, id string, holder jsondoc.Value, key, textType string, readObject ObjectReader) []llm.Part {
+	first, content := len(parts), holder.Get(key)
+	parts = Content(parts, llm.ToolResult, content, readObject)
+	if !(llm.Message{Parts: parts[first:]}).Has(llm.ToolResult) {
+		parts = slices.Insert(parts, first, Vacant(llm.ToolResult, func(patch *jsondoc.Patch, text string) {
+			if content.Empty() {
+				patch.Set(holder, key, jsondoc.Quote(text))
+			} else {
+				patch.Append(content, jsondoc.Encode(Object{"type": textType, "text": text}))
+			}
+		}))
 	}
-	ok := (tool.Description == o.description.Str() || place(o.description, jsondoc.Quote(tool.Description))) &&
-		(bytes.Equal(tool.Schema, o.schema.Raw()) || place(o.schema, tool.Schema)) &&
-		(bytes.Equal(tool.ResultSchema, o.resultSchema.Raw()) || place(o.resultSchema, tool.ResultSchema))
-	if !ok {
-		return nil, false
+	for i := first; i < len(parts); i++ {
+		if parts[i].Kind == llm.ToolResult {
+			parts[i].ID = id
+		}
 	}
-	return patch.Apply(o.value), true
+	return parts
+}
+
+// RoleMessage decodes a message that has only a role and content.
+func RoleMessage(p Protocol, m jsondoc.Value, readObject ObjectReader) llm.Message {
+	role := Role(m.Get("role"))
+	if m.Get("role").Empty() {
+		m.Failf(`needs a "role"`)
+	}
+	var parts []llm.Part
+	switch role {
+	case llm.Context:
+		parts = append(parts, JSONPart(llm.Text, m.Get("content")))
+	case llm.ToolRole: // no such protocol has this role, but lenient servers take it
+		parts = Result(parts, m.Get("tool_call_id").Str(), m, "content", "text", readObject)
+	default:
+		parts = Content(parts, llm.Text, m.Get("content"), readObject)
+	}
+	return Message(p, m, role, Fields(parts, m, "content", "phase"))
 }

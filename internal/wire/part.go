@@ -1,9 +1,6 @@
 package wire
 
 import (
-	"slices"
-	"strings"
-
 	"github.com/handrail-llm/handrail/internal/jsondoc"
 	"github.com/handrail-llm/handrail/llm"
 )
@@ -16,6 +13,8 @@ type slot struct {
 	raw bool
 	// imageURL is set for images. It is a function because the URL may be megabytes long.
 	imageURL func() string
+	// place, if set, makes room for text that has no value of its own yet.
+	place func(patch *jsondoc.Patch, text string)
 }
 
 // Part returns the part whose text is the string v.
@@ -32,6 +31,23 @@ func JSONPart(kind llm.Kind, v jsondoc.Value) llm.Part {
 	}
 	text := string(v.Raw())
 	return llm.Part{Kind: kind, Text: text, Origin: &slot{value: v, text: text, raw: true}}
+}
+
+// Vacant returns a part with no text. If it is given some, place writes that into the document.
+func Vacant(kind llm.Kind, place func(patch *jsondoc.Patch, text string)) llm.Part {
+	return llm.Part{Kind: kind, Origin: &slot{place: place}}
+}
+
+// Edited reports whether a part's text differs from what was decoded.
+func Edited(part llm.Part) bool {
+	s, ok := part.Origin.(*slot)
+	return ok && part.Text != s.text
+}
+
+// Gathered returns a part whose text came in several events. The stream's writer must hold those
+// events, and pass them on only if the part is not [Edited].
+func Gathered(kind llm.Kind, name, text string) llm.Part {
+	return llm.Part{Kind: kind, Name: name, Text: text, Origin: &slot{text: text}}
 }
 
 // Opaque returns a part for something that no check can read.
@@ -53,61 +69,6 @@ func ImageURL(part llm.Part) string {
 	return ""
 }
 
-// Fields appends a field for each string in v, at any depth, but for the protocols' own
-// bookkeeping and for the members of v that are named in skip.
-func Fields(parts []llm.Part, v jsondoc.Value, skip ...string) []llm.Part {
-	eachText(v, v.Key(), skip, func(name string, s jsondoc.Value) {
-		part := Part(llm.Field, s)
-		part.Name = name
-		parts = append(parts, part)
-	})
-	return parts
-}
-
-// Aside appends a part that stands for the whole of v, unless v is empty. Removing the part
-// leaves an empty list or null there.
-func Aside(parts []llm.Part, name string, v jsondoc.Value) []llm.Part {
-	if v.Empty() {
-		return parts
-	}
-	var text strings.Builder
-	text.WriteByte('\n') // so that an aside with no strings is not taken for a removed one
-	eachText(v, "", nil, func(_ string, s jsondoc.Value) { text.WriteString(s.Str() + "\n") })
-	return append(parts, llm.Part{Kind: llm.Aside, Name: name, Text: text.String(), Origin: &slot{value: v, text: text.String()}})
-}
-
-// bookkeeping lists the keys whose strings are not text: editing one would only break the request.
-var bookkeeping = []string{
-	"type", "id", "role", "status", "call_id", "item_id", "tool_call_id", "tool_use_id", "file_id",
-	"signature", "thought_signature", "encrypted_content", "encrypted_index", "media_type", "cache_control",
-}
-
-// eachText visits the strings in v, each with the nearest key above it.
-func eachText(v jsondoc.Value, name string, skip []string, visit func(string, jsondoc.Value)) {
-	if v.Kind() == jsondoc.String && !v.Empty() {
-		visit(name, v)
-	}
-	for child := range v.Children() {
-		switch key := child.Key(); {
-		case key == "":
-			eachText(child, name, nil, visit)
-		case !slices.Contains(skip, key) && !slices.Contains(bookkeeping, key):
-			eachText(child, key, nil, visit)
-		}
-	}
-}
-
-// FreeFields appends a field for each string in v, whatever its key. It is for objects whose
-// keys are the caller's own, such as metadata.
-func FreeFields(parts []llm.Part, v jsondoc.Value) []llm.Part {
-	if v.Empty() {
-		return parts
-	}
-	part := JSONPart(llm.Field, v)
-	part.Name = v.Key()
-	return append(parts, part)
-}
-
 // patchPart writes a part's text back if it was edited. It reports false if there is no place
 // for the text.
 func patchPart(patch *jsondoc.Patch, part *llm.Part) bool {
@@ -116,6 +77,8 @@ func patchPart(patch *jsondoc.Patch, part *llm.Part) bool {
 	case !ok:
 		return false
 	case part.Text == s.text:
+	case s.place != nil:
+		s.place(patch, part.Text)
 	case !s.value.Exists():
 		return false
 	case part.Kind == llm.Aside && s.value.Kind() == jsondoc.Array:

@@ -3,6 +3,7 @@ package wire
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/handrail-llm/handrail/internal/jsondoc"
 	"github.com/handrail-llm/handrail/llm"
@@ -13,6 +14,20 @@ type chunkOrigin struct {
 	data     jsondoc.Value
 	streamed bool
 	event    string
+	reading  any
+}
+
+// SetReading leaves, on a chunk being read, what the protocol's writer will need to know of it.
+func SetReading(chunk *llm.Chunk, reading any) {
+	if origin, ok := chunk.Wire.Origin.(*chunkOrigin); ok {
+		origin.reading = reading
+	}
+}
+
+// Echoer is a [Protocol] whose answers repeat some of the request.
+type Echoer interface {
+	// RestoreEchoes makes an answer repeat the caller's request, not the one sent upstream.
+	RestoreEchoes(req *llm.Request, answer jsondoc.Value, patch *jsondoc.Patch)
 }
 
 // ReadReply decodes a plain answer. A body that reports an error gives that [*llm.Error].
@@ -51,6 +66,8 @@ type OwnEvent struct {
 	Data jsondoc.Value
 	// Patch holds the edits to the chunk's parts. More may be added before it is applied.
 	Patch jsondoc.Patch
+	// Reading is what was given to [SetReading].
+	Reading any
 }
 
 // AsOwnEvent returns the event behind a chunk, or nil if the chunk must be rendered. An edit to
@@ -62,7 +79,7 @@ func asOwn(p Protocol, chunk *llm.Chunk, streamed bool) *OwnEvent {
 	if !ok || chunk.Wire.Protocol != p.Name() || origin.streamed != streamed {
 		return nil
 	}
-	own := &OwnEvent{Name: origin.event, Data: origin.data}
+	own := &OwnEvent{Name: origin.event, Data: origin.data, Reading: origin.reading}
 	for i := range chunk.Deltas {
 		patchPart(&own.Patch, &chunk.Deltas[i].Part)
 	}
@@ -76,6 +93,9 @@ func WriteReply(p Protocol, req *llm.Request, chunks []*llm.Chunk, note []byte) 
 			return chunks[0].Wire.JSON
 		}
 		if own := asOwn(p, chunks[0], false); own != nil {
+			if echoer, ok := p.(Echoer); ok {
+				echoer.RestoreEchoes(req, own.Data, &own.Patch)
+			}
 			if note != nil {
 				own.Patch.Set(own.Data, NoteKey, note)
 			}
@@ -116,4 +136,9 @@ func AddWhole(chunk *llm.Chunk, choice int, parts []llm.Part) {
 	for _, part := range parts {
 		chunk.Deltas = append(chunk.Deltas, llm.Delta{Choice: choice, Part: part})
 	}
+}
+
+// Finishes reports whether a chunk finishes any choice.
+func Finishes(chunk *llm.Chunk) bool {
+	return slices.ContainsFunc(chunk.Deltas, func(d llm.Delta) bool { return d.Finish != "" })
 }

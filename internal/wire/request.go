@@ -3,7 +3,6 @@ package wire
 import (
 	"bytes"
 	"encoding/json"
-	"fmt"
 	"maps"
 	"net/http"
 	"reflect"
@@ -21,6 +20,9 @@ type requestOrigin struct {
 	params llm.Params
 	// schema is where the answer's format was found.
 	schema jsondoc.Value
+	tools  []*toolOrigin
+	// native names the first thing in the request that no other protocol can say.
+	native string
 }
 
 // ParseBody reads a request's JSON. Its errors are 400s.
@@ -52,6 +54,13 @@ func ReadRequest(p Protocol, body jsondoc.Value) (*llm.Request, error) {
 		return nil, Invalid("%w", err)
 	}
 	origin.params = req.Params
+	if format := req.Params.Format; format != nil { // clones of the request share it
+		origin.params.Format = new(*format)
+	}
+	origin.tools = make([]*toolOrigin, len(req.Tools))
+	for i, tool := range req.Tools {
+		origin.tools[i], _ = tool.Wire.Origin.(*toolOrigin)
+	}
 	return req, nil
 }
 
@@ -110,22 +119,6 @@ func WriteRequest(p Protocol, req *llm.Request, defaults map[string]any) ([]byte
 	return patch.Apply(body), nil
 }
 
-// translatable refuses a request whose meaning another protocol would silently lose.
-func translatable(req *llm.Request) error {
-	if len(req.Unseen) > 0 {
-		return Untranslatable(req.Unseen[0])
-	}
-	if slices.ContainsFunc(req.Fields, func(p llm.Part) bool { return p.Kind == llm.Document }) {
-		return Untranslatable("documents")
-	}
-	return nil
-}
-
-// Untranslatable returns the error for something that the upstream's protocol cannot carry.
-func Untranslatable(what string) error {
-	return Invalid("the request uses %s, which cannot be translated for this upstream; call it in its own protocol", what)
-}
-
 func setAll(patch *jsondoc.Patch, body jsondoc.Value, members map[string]any, overwrite bool) error {
 	if len(members) == 0 {
 		return nil
@@ -171,13 +164,41 @@ func patchParams(p Protocol, patch *jsondoc.Patch, origin *requestOrigin, params
 
 // SetList makes an object's member the given list, unless it is that already.
 func SetList(patch *jsondoc.Patch, object jsondoc.Value, key string, items [][]byte) {
-	same, count := true, 0
-	for old := range object.Get(key).Children() {
+	list := object.Get(key)
+	same, count := list.Kind() == jsondoc.Array || !list.Exists(), 0
+	for old := range list.Children() {
 		same = same && count < len(items) && bytes.Equal(old.Raw(), items[count])
 		count++
 	}
 	if !same || count != len(items) {
-		patch.Set(object, key, fmt.Appendf(nil, "[%s]", bytes.Join(items, []byte(","))))
+		patch.Set(object, key, List(items))
+	}
+}
+
+// List joins encoded values into an array.
+func List(items [][]byte) []byte {
+	size := len("[]")
+	for _, item := range items {
+		size += len(item) + len(",")
+	}
+	list := append(make([]byte, 0, size), '[')
+	for i, item := range items {
+		if i > 0 {
+			list = append(list, ',')
+		}
+		list = append(list, item...)
+	}
+	return append(list, ']')
+}
+
+// SetMember gives an object a member, unless it has that already. Nil removes the member.
+func SetMember(patch *jsondoc.Patch, object jsondoc.Value, key string, with []byte) {
+	switch old := object.Get(key); {
+	case bytes.Equal(old.Raw(), with):
+	case with == nil:
+		patch.Remove(old)
+	default:
+		patch.Set(object, key, with)
 	}
 }
 

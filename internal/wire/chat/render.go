@@ -11,13 +11,20 @@ import (
 
 // WriteRequest implements [wire.Protocol].
 func (p Protocol) WriteRequest(req *llm.Request, body jsondoc.Value, patch *jsondoc.Patch) error {
-	messages := make([][]byte, 0, len(req.Messages))
-	for i := range req.Messages {
-		if patched, ok := wire.PatchedMessage(p, &req.Messages[i]); ok {
+	conversation := req.Messages
+	if _, own := wire.Body(p, req); !own {
+		conversation = wire.Join(conversation, belongTogether)
+		if req.Stream {
+			patch.Set(body, "stream_options", []byte(`{"include_usage":true}`))
+		}
+	}
+	messages := make([][]byte, 0, len(conversation))
+	for i := range conversation {
+		if patched, ok := wire.PatchedMessage(p, &conversation[i]); ok {
 			messages = append(messages, patched)
 			continue
 		}
-		rendered, err := renderMessage(&req.Messages[i])
+		rendered, err := renderMessage(&conversation[i])
 		if err != nil {
 			return err
 		}
@@ -25,82 +32,40 @@ func (p Protocol) WriteRequest(req *llm.Request, body jsondoc.Value, patch *json
 			messages = append(messages, jsondoc.Encode(m))
 		}
 	}
-	if _, own := wire.Body(p, req); !own {
-		messages = joinCalls(messages)
-		if req.Stream {
-			patch.Set(body, "stream_options", []byte(`{"include_usage":true}`))
-		}
-	}
 	wire.SetList(patch, body, "messages", messages)
-
-	tools, err := wire.WriteTools(p, req.Tools, func(tool llm.Tool) wire.Object {
-		function := wire.Object{"name": tool.Name, "description": tool.Description, "parameters": jsondoc.Raw(tool.Schema)}
-		return wire.Object{"type": "function", "function": function}
+	return wire.PatchTools(p, req, body, patch, func(tool llm.Tool) wire.Object {
+		return wire.Object{"type": "function", "function": wire.Function(tool, "parameters")}
 	})
-	if err != nil {
-		return err
-	}
-	// Tools in the old form were read last, and go back where they were.
-	modern := len(tools)
-	for range body.Get("functions").Items() {
-		modern = max(modern-1, 0)
-	}
-	wire.SetList(patch, body, "tools", tools[:modern])
-	wire.SetList(patch, body, "functions", tools[modern:])
-	return nil
 }
 
-// joinCalls merges calls that another protocol lists one to a message: here, each assistant
-// message with calls must be followed directly by their results.
-func joinCalls(messages [][]byte) [][]byte {
-	var joined [][]byte
-	for i := 0; i < len(messages); i++ {
-		first, _ := jsondoc.ParseAny(messages[i])
-		var calls [][]byte
-		for j := i; j < len(messages); j++ {
-			next, _ := jsondoc.ParseAny(messages[j])
-			if next.Get("tool_calls").Empty() || j > i && next.Get("content").Exists() {
-				break
-			}
-			for call := range next.Get("tool_calls").Items() {
-				calls = append(calls, call.Raw())
-			}
-			i = j
-		}
-		var patch jsondoc.Patch
-		wire.SetList(&patch, first, "tool_calls", calls)
-		joined = append(joined, patch.Apply(first))
-	}
-	return joined
+// belongTogether finds the calls and results that another protocol lists one to a message. Here
+// a turn's calls share one message, and nothing may come between it and their results.
+func belongTogether(earlier, later *llm.Message) bool {
+	return earlier.Role == later.Role && (later.Role == llm.ToolRole || later.Role == llm.Assistant && !later.Has(llm.Text))
 }
 
 // renderMessage returns several messages when tool results must each have their own, and none
 // for a message that holds only another provider's reasoning.
 func renderMessage(m *llm.Message) ([]wire.Object, error) {
+	said, err := wire.Portable(m)
+	if err != nil {
+		return nil, err
+	}
 	var (
 		messages, content, calls []wire.Object
 		texts                    []string
 	)
-	for _, part := range m.Parts {
+	for _, part := range said {
 		switch part.Kind {
-		case llm.Text, llm.Document, llm.Refusal:
+		case llm.Text:
 			texts = append(texts, part.Text)
 			content = append(content, wire.Object{"type": "text", "text": part.Text})
 		case llm.Opaque:
-			url := wire.ImageURL(part)
-			if url == "" && m.Role != llm.Assistant {
-				return nil, wire.Untranslatable(part.Name)
-			} else if url != "" {
-				content = append(content, wire.Object{"type": "image_url", "image_url": wire.Object{"url": url}})
-			}
+			content = append(content, wire.Object{"type": "image_url", "image_url": wire.Object{"url": wire.ImageURL(part)}})
 		case llm.ToolCall:
 			calls = append(calls, renderCall(part))
 		case llm.ToolResult:
-			if last := len(messages) - 1; last >= 0 && messages[last]["tool_call_id"] == part.ID {
-				messages[last]["content"] = messages[last]["content"].(string) + "\n" + part.Text
-			} else {
-				messages = append(messages, wire.Object{"role": "tool", "tool_call_id": part.ID, "content": part.Text})
-			}
+			messages = append(messages, wire.Object{"role": "tool", "tool_call_id": part.ID, "content": part.Text})
 		}
 	}
 	if len(content) == 0 && len(calls) == 0 {
@@ -113,8 +78,6 @@ func renderMessage(m *llm.Message) ([]wire.Object, error) {
 	switch {
 	case len(content) > len(texts):
 		message["content"] = content
-	case m.Role == llm.Assistant && len(texts) > 0:
-		message["content"] = strings.Join(texts, "")
 	case len(texts) > 0:
 		message["content"] = strings.Join(texts, "\n")
 	}
@@ -125,22 +88,14 @@ func renderMessage(m *llm.Message) ([]wire.Object, error) {
 }
 
 func renderCall(part llm.Part) wire.Object {
-	return wire.Object{"id": part.ID, "type": "function", "function": wire.Object{"name": part.Name, "arguments": cmp.Or(part.Text, "{}")}}
+	return wire.Object{"id": wire.CallID(part), "type": "function", "function": wire.Object{"name": part.Name, "arguments": cmp.Or(part.Text, "{}")}}
 }
 
 // Params implements [wire.Protocol].
 func (p Protocol) Params(params llm.Params) wire.Object {
-	members := wire.Object{}
-	if params.MaxTokens > 0 && p.OpenAI {
-		members["max_completion_tokens"] = params.MaxTokens
-	} else if params.MaxTokens > 0 {
-		members["max_tokens"] = params.MaxTokens
-	}
-	if params.Temperature != nil {
-		members["temperature"] = *params.Temperature
-	}
-	if params.TopP != nil {
-		members["top_p"] = *params.TopP
+	members := wire.Sampling(params, "max_tokens")
+	if p.OpenAI {
+		members = wire.Sampling(params, "max_completion_tokens")
 	}
 	if len(params.Stop) > 0 {
 		members["stop"] = params.Stop

@@ -114,7 +114,7 @@ func (c choiceReader) readMessage(m jsondoc.Value, prefix string) {
 			c.add(prefix+member.key, wire.JSONPart(member.kind, v))
 		}
 	}
-	for _, part := range readContent(nil, llm.Text, m.Get("content")) {
+	for _, part := range wire.Content(nil, llm.Text, m.Get("content"), readContentPart) {
 		c.add(prefix+string(part.Kind), part)
 	}
 	if audio := m.Get("audio"); audio.Exists() {

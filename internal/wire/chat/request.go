@@ -59,17 +59,14 @@ func (p Protocol) readMessage(m jsondoc.Value) llm.Message {
 	case llm.Context:
 		parts = append(parts, wire.JSONPart(llm.Text, content))
 	case llm.ToolRole:
-		parts = readContent(parts, llm.ToolResult, content)
-		if len(parts) == 0 {
-			parts = append(parts, wire.Part(llm.ToolResult, jsondoc.Value{}))
-		}
+		parts = wire.Result(parts, m.Get("tool_call_id").Str(), m, "content", "text", readContentPart)
 		for i := range parts {
 			if parts[i].Kind == llm.ToolResult {
-				parts[i].ID, parts[i].Name = m.Get("tool_call_id").Str(), m.Get("name").Str()
+				parts[i].Name = m.Get("name").Str()
 			}
 		}
 	default:
-		parts = readContent(parts, llm.Text, content)
+		parts = wire.Content(parts, llm.Text, content, readContentPart)
 	}
 	for _, member := range sideTexts {
 		if v := m.Get(member.key); !v.Empty() {
@@ -98,26 +95,8 @@ var sideTexts = []struct {
 	kind llm.Kind
 }{{"reasoning", llm.Reasoning}, {"reasoning_content", llm.Reasoning}, {"refusal", llm.Refusal}}
 
-func readContent(parts []llm.Part, kind llm.Kind, content jsondoc.Value) []llm.Part {
-	switch content.Kind() {
-	case jsondoc.Absent:
-	case jsondoc.String:
-		parts = append(parts, wire.Part(kind, content))
-	case jsondoc.Array:
-		for item := range content.Items() {
-			parts = readContentPart(parts, kind, item)
-		}
-	default:
-		content.Failf("must be a string or a list of parts")
-	}
-	return parts
-}
-
 // readContentPart goes by the members that are there, not by "type", as lenient servers do.
 func readContentPart(parts []llm.Part, kind llm.Kind, item jsondoc.Value) []llm.Part {
-	if item.Kind() == jsondoc.String {
-		return append(parts, wire.Part(kind, item))
-	}
 	if text := item.Get("text"); text.Exists() {
 		parts = append(parts, wire.Part(kind, text))
 	}
@@ -136,12 +115,10 @@ func readContentPart(parts []llm.Part, kind llm.Kind, item jsondoc.Value) []llm.
 		}
 	}
 	// A part of some other type may still reach the prompt, so its strings count as text.
-	for _, other := range wire.Fields(nil, item, append([]string{"text", "refusal"}, media...)...) {
-		other.Kind, other.Name = kind, ""
-		parts = append(parts, other)
-	}
-	return parts
+	return wire.Texts(parts, kind, item, knownMembers...)
 }
+
+var knownMembers = append([]string{"text", "refusal"}, media...)
 
 // media are the members of a content part that no check can read.
 var media = []string{"image_url", "input_audio", "file", "audio_url", "video_url", "image_embeds"}
@@ -174,6 +151,8 @@ func (p Protocol) readTools(body jsondoc.Value, req *llm.Request) {
 		function := tool.Get("function")
 		if !function.Exists() {
 			function = tool.Get("custom")
+			wire.Native(req, "a custom tool")
+			req.Fields = wire.Fields(req.Fields, function.Get("format"), "syntax")
 		}
 		if !function.Exists() {
 			req.Unseen = append(req.Unseen, "a hosted tool")
@@ -182,6 +161,7 @@ func (p Protocol) readTools(body jsondoc.Value, req *llm.Request) {
 	}
 	for function := range body.Get("functions").Items() {
 		add(function, function)
+		wire.Native(req, `"functions" in place of "tools"`)
 	}
 }
 
@@ -197,7 +177,11 @@ func readParams(body jsondoc.Value, req *llm.Request) {
 		req.Params.ToolChoice = choice.Str()
 	} else {
 		req.Params.ToolChoice = choice.Get("function").Get("name").Str()
+		if choice.Exists() && req.Params.ToolChoice == "" {
+			wire.Native(req, "this tool_choice")
+		}
 	}
+	wire.NativeMembers(req, body, "logprobs", "logit_bias", "audio", "chat_template")
 	if format := body.Get("response_format"); strings.HasPrefix(format.Get("type").Str(), "json") {
 		spec := format.Get("json_schema")
 		wire.SetFormat(req, spec.Get("name").Str(), spec.Get("schema"))

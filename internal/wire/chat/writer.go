@@ -48,11 +48,21 @@ func (Protocol) RenderError(e *llm.Error) wire.Object { return wire.OpenAIError(
 
 // NewStreamWriter implements [wire.Protocol].
 func (p Protocol) NewStreamWriter(req *llm.Request) wire.StreamWriter {
+	return newWriter(p, req, "chat.completion.chunk", idPrefix)
+}
+
+func newWriter(p wire.Protocol, req *llm.Request, object, idPrefix string) *writer {
 	body, _ := wire.Body(p, req)
-	return &writer{model: req.Model, owesUsage: body.Get("stream_options").Get("include_usage").Bool()}
+	return &writer{
+		protocol: p, object: object, idPrefix: idPrefix, model: req.Model,
+		owesUsage: body.Get("stream_options").Get("include_usage").Bool(),
+	}
 }
 
 type writer struct {
+	protocol         wire.Protocol
+	object, idPrefix string
+
 	id, model string
 	created   int64
 	// begun counts the choices whose role has been sent. Clients join a repeated one.
@@ -73,12 +83,16 @@ func (w *writer) Write(out *wire.Events, chunk *llm.Chunk, note []byte) {
 		w.id, w.model = chunk.ID, cmp.Or(chunk.Model, w.model)
 	}
 	w.usage.Update(chunk.Usage)
-	if own := wire.AsOwnEvent(Protocol{}, chunk); own != nil {
+	if own := wire.AsOwnEvent(w.protocol, chunk); own != nil {
 		w.writeOwn(out, own, chunk, note)
 		return
 	}
 	for _, d := range chunk.Deltas {
-		w.writeDelta(out, d, note)
+		if w.object == textObject {
+			w.writeText(out, d, note)
+		} else {
+			w.writeDelta(out, d, note)
+		}
 	}
 }
 
@@ -90,7 +104,7 @@ func (w *writer) writeOwn(out *wire.Events, own *wire.OwnEvent, chunk *llm.Chunk
 	if w.created == 0 {
 		w.created = int64(own.Data.Get("created").Int())
 	}
-	finishes := slices.ContainsFunc(chunk.Deltas, func(d llm.Delta) bool { return d.Finish != "" })
+	finishes := wire.Finishes(chunk)
 	if note != nil && finishes {
 		own.Patch.Set(own.Data, wire.NoteKey, note)
 	}
@@ -129,7 +143,7 @@ func (w *writer) writeCall(out *wire.Events, d llm.Delta) {
 		}
 		number = len(w.calls[d.Choice])
 		w.calls[d.Choice] = append(w.calls[d.Choice], toolCall{part: d.Index})
-		call["id"], call["type"] = d.Part.ID, "function"
+		call["id"], call["type"] = wire.CallID(d.Part), "function"
 	}
 	if d.Part.Name != "" {
 		function["name"] = d.Part.Name
@@ -142,18 +156,21 @@ func (w *writer) writeCall(out *wire.Events, d llm.Delta) {
 }
 
 func (w *writer) send(out *wire.Events, choice int, delta wire.Object, finish any, note []byte) {
-	event := w.event([]wire.Object{{"index": choice, "delta": delta, "finish_reason": finish}})
-	out.Add("", jsondoc.Encode(wire.WithNote(event, note)))
+	w.sendChoice(out, wire.Object{"index": choice, "delta": delta, "finish_reason": finish}, note)
+}
+
+func (w *writer) sendChoice(out *wire.Events, choice wire.Object, note []byte) {
+	out.Add("", jsondoc.Encode(wire.WithNote(w.event([]wire.Object{choice}), note)))
 }
 
 func (w *writer) event(choices []wire.Object) wire.Object {
 	if w.id == "" {
-		w.id = wire.NewID(idPrefix)
+		w.id = wire.NewID(w.idPrefix)
 	}
 	if w.created == 0 {
 		w.created = time.Now().Unix()
 	}
-	return wire.Object{"id": w.id, "object": "chat.completion.chunk", "created": w.created, "model": w.model, "choices": choices}
+	return wire.Object{"id": w.id, "object": w.object, "created": w.created, "model": w.model, "choices": choices}
 }
 
 func (w *writer) Close(out *wire.Events) {
@@ -166,5 +183,5 @@ func (w *writer) Close(out *wire.Events) {
 }
 
 func (w *writer) Fail(out *wire.Events, err *llm.Error) {
-	out.Add("", wire.WriteStreamError(Protocol{}, err))
+	out.Add("", wire.WriteStreamError(w.protocol, err))
 }
