@@ -99,7 +99,7 @@ func (c *settings) override(s *spec) {
 }
 
 func build(s *spec, config *settings) (*Tokenizer, error) {
-	t := &Tokenizer{single: template{{firstText, 0}}, pair: template{{firstText, 0}, {secondText, 0}}}
+	t := &Tokenizer{single: template{{firstText, 0}}, pair: template{{firstText, 0}, {secondText, 1}}}
 	var err error
 	if t.model, err = newModel(s); err != nil {
 		return nil, err

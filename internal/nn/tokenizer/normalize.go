@@ -115,8 +115,16 @@ func unicodeForm(form norm.Form) normalizer {
 		var rewritten []byte
 		for at := 0; at < len(in.text); {
 			next := at + max(1, form.NextBoundary(in.text[at:], true))
-			rewritten = form.Append(rewritten[:0], in.text[at:next]...)
-			out.addInstead(rewritten, in.slice(at, next))
+			old := in.slice(at, next)
+			rewritten = form.Append(rewritten[:0], old.text...)
+			// A last mark that joined nothing keeps its own place.
+			mark, width := utf8.DecodeLastRune(old.text)
+			if width < len(rewritten) && bytes.HasSuffix(rewritten, old.text[len(old.text)-width:]) {
+				out.addInstead(rewritten[:len(rewritten)-width], old)
+				out.add(mark, old.origin[len(old.origin)-1])
+			} else {
+				out.addInstead(rewritten, old)
+			}
 			at = next
 		}
 		return out
