@@ -106,7 +106,7 @@ func checkAgreement(t *testing.T, dir string, f fixture, floatError, intError fl
 
 func TestTinyCheckpointsAgreeWithTransformers(t *testing.T) {
 	for _, f := range readFixtures(t, "tiny.json") {
-		t.Run(f.Model, func(t *testing.T) { checkAgreement(t, tiny(f.Model), f, 5e-5, 0.03) })
+		t.Run(f.Model, func(t *testing.T) { checkAgreement(t, tiny(f.Model), f, 5e-5, 0.05) })
 	}
 }
 

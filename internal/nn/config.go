@@ -13,9 +13,12 @@ import (
 	"github.com/handrail-llm/handrail/internal/nn/safetensors"
 )
 
+// These limits bound a call's working memory. A size must also match a tensor before anything is allocated.
 const (
-	// maxSize bounds each size in a config. Most must also match a tensor before anything is allocated.
-	maxSize = 1 << 22
+	maxRows        = 1 << 22 // of an embedding table
+	maxWidth       = 1 << 16
+	maxLayers      = 1 << 10
+	maxConvolution = 15
 	// maxTokens bounds an input, whatever a config allows, since attention is quadratic.
 	maxTokens = 8192
 )
@@ -157,16 +160,24 @@ func (c *config) unify() {
 
 func (c *config) validate() error {
 	for _, size := range []struct {
-		name         string
-		value, least int
+		name               string
+		value, least, most int
 	}{
-		{"vocabulary size", c.Vocabulary, 1}, {"hidden size", c.Width, 1}, {"number of layers", c.Layers, 1},
-		{"number of attention heads", c.Heads, 1}, {"intermediate size", c.Inner, 1}, {"number of positions", c.Positions, 1},
-		{"number of token types", c.Types, 0}, {"embedding size", c.EmbeddingWidth, 1}, {"number of labels", c.LabelCount, 0},
-		{"convolution size", c.ConvolutionSize, 0}, {"number of position buckets", c.Buckets, -1}, {"relative distance", c.MaxDistance, 1},
+		{"vocabulary size", c.Vocabulary, 1, maxRows},
+		{"hidden size", c.Width, 1, maxWidth},
+		{"number of layers", c.Layers, 1, maxLayers},
+		{"number of attention heads", c.Heads, 1, maxWidth},
+		{"intermediate size", c.Inner, 1, maxWidth},
+		{"number of positions", c.Positions, 1, maxRows},
+		{"number of token types", c.Types, 0, maxRows},
+		{"embedding size", c.EmbeddingWidth, 1, maxWidth},
+		{"number of labels", c.LabelCount, 0, maxWidth},
+		{"convolution size", c.ConvolutionSize, 0, maxConvolution},
+		{"greatest relative distance", c.MaxDistance, 1, maxRows},
+		{"span of relative positions", c.span(), 0, maxTokens},
 	} {
-		if size.value < size.least || size.value > maxSize {
-			return fmt.Errorf("the %s is %d; it must be from %d to %d", size.name, size.value, size.least, maxSize)
+		if size.value < size.least || size.value > size.most {
+			return fmt.Errorf("the %s is %d; it must be from %d to %d", size.name, size.value, size.least, size.most)
 		}
 	}
 	for _, name := range []string{c.Activation, c.ConvActivation, c.PoolerActivation} {

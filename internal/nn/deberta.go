@@ -24,6 +24,17 @@ func (c *config) scoreTerms() int {
 	return terms
 }
 
+// span is the number of distances that are told apart in each direction.
+func (c *config) span() int {
+	switch {
+	case !c.Relative:
+		return 0
+	case c.Buckets > 0:
+		return c.Buckets
+	}
+	return c.MaxDistance
+}
+
 // distances embeds how far a query stands after a key.
 type distances struct {
 	vectors kernel.Matrix
@@ -35,10 +46,7 @@ func (r *reader) distances(tokens int) *distances {
 	if !r.Relative {
 		return nil
 	}
-	span := r.MaxDistance
-	if r.Buckets > 0 {
-		span = r.Buckets
-	}
+	span := r.span()
 	d := &distances{vectors: r.table("encoder.rel_embeddings", 2*span, r.Width)}
 	if slices.Contains(r.RelativeNorm, "layer_norm") {
 		if n := r.norm("encoder.LayerNorm"); r.err == nil {

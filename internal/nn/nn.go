@@ -17,7 +17,7 @@ const (
 	Fastest Precision = ""
 	// Float32 agrees with transformers to 1e-3.
 	Float32 Precision = "float32"
-	// Int8 keeps 8-bit weights, in a quarter of the memory. Activations keep 16 bits.
+	// Int8 keeps the layers in a quarter of the memory, and moves hidden states by a few percent.
 	Int8 Precision = "int8"
 )
 

@@ -21,24 +21,29 @@ type reader struct {
 
 var legacyNames = strings.NewReplacer("LayerNorm.weight", "LayerNorm.gamma", "LayerNorm.bias", "LayerNorm.beta")
 
-// tensor finds a tensor of a given shape, with or without the family's prefix.
+// find returns a tensor under any of its spellings, or nil.
+func (r *reader) find(name string) *safetensors.Tensor {
+	legacy := legacyNames.Replace(name)
+	for _, spelling := range []string{r.family.prefix + name, name, r.family.prefix + legacy, legacy} {
+		if t := r.checkpoint.Tensor(spelling); t != nil {
+			return t
+		}
+	}
+	return nil
+}
+
+// tensor finds a tensor that must be there, with a given shape.
 func (r *reader) tensor(name string, shape ...int) *safetensors.Tensor {
 	if r.err != nil {
 		return nil
 	}
-	legacy := legacyNames.Replace(name)
-	for _, spelling := range []string{r.family.prefix + name, name, r.family.prefix + legacy, legacy} {
-		t := r.checkpoint.Tensor(spelling)
-		if t == nil {
-			continue
-		}
-		if r.err = t.Readable(); r.err == nil && !slices.Equal(t.Shape, shape) {
-			r.err = fmt.Errorf("tensor %q has shape %v, but config.json calls for %v; take both files from one model", t.Name, t.Shape, shape)
-		}
-		return t
+	t := r.find(name)
+	if t == nil {
+		r.err = fmt.Errorf("the weights lack tensor %q, which config.json calls for; take both files from one model", name)
+	} else if r.err = t.Readable(); r.err == nil && !slices.Equal(t.Shape, shape) {
+		r.err = fmt.Errorf("tensor %q has shape %v, but config.json calls for %v; take both files from one model", t.Name, t.Shape, shape)
 	}
-	r.err = fmt.Errorf("the weights lack tensor %q, which config.json calls for; take both files from one model", name)
-	return nil
+	return t
 }
 
 // read appends a whole tensor to values.

@@ -15,7 +15,7 @@ func TestRealCheckpointsAgreeWithTransformers(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			checkAgreement(t, dir, f, 1e-3, 0.05)
+			checkAgreement(t, dir, f, 1e-3, 0.08)
 		})
 	}
 }

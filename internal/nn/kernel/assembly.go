@@ -8,7 +8,10 @@ package kernel
 func tileFloatAsm(c, start, a, b []float32, rows, depth, cStride, startStride, aStride, ahead, pace int)
 
 //go:noescape
-func tileIntAsm(c, start []float32, a []int16, b []int8, aScales, bScales []float32, rows, depth, cStride, startStride, ahead, pace int)
+func tileIntAsm(c, start []float32, a []uint8, b []int8, bSums []int32, aScales, bScales []float32, rows, depth, cStride, startStride, ahead, pace int)
+
+//go:noescape
+func rotateAsm(x, to, signs []float32)
 
 //go:noescape
 func addAsm(x, y []float32)
@@ -20,7 +23,7 @@ func scaleAsm(x []float32, factor float32)
 func affineAsm(x, gain, bias []float32, factor float32)
 
 //go:noescape
-func roundAsm(x []float32, to []int16, factor float32)
+func roundAsm(x []float32, to []uint8, factor float32)
 
 //go:noescape
 func sumAsm(x []float32) float32

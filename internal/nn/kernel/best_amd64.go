@@ -13,6 +13,7 @@ func best() routines {
 		fastInt8:  true,
 		tileFloat: tileFloatAsm,
 		tileInt:   tileIntAsm,
+		rotate:    rotateAsm,
 		add:       addAsm,
 		scale:     scaleAsm,
 		affine:    affineAsm,

@@ -2,12 +2,14 @@
 
 package kernel
 
+import "golang.org/x/sys/cpu"
+
 func best() routines {
-	// NEON multiplies as many 16-bit integers as floats in one instruction, so int8 saves only memory.
-	return routines{
+	neon := routines{
 		name:      "neon",
 		tileFloat: tileFloatAsm,
-		tileInt:   tileIntAsm,
+		tileInt:   portable.tileInt,
+		rotate:    rotateAsm,
 		add:       addAsm,
 		scale:     scaleAsm,
 		affine:    affineAsm,
@@ -20,4 +22,9 @@ func best() routines {
 		gelu:      geluAsm,
 		geluTanh:  geluTanhAsm,
 	}
+	// The dot product instruction does four times the work of a float one. Cores before ARMv8.2 lack it.
+	if cpu.ARM64.HasASIMDDP {
+		neon.tileInt, neon.fastInt8 = tileIntAsm, true
+	}
+	return neon
 }

@@ -12,11 +12,11 @@
 //
 // # Int8
 //
-// Weights are rounded to 8 bits, with a scale for each column of each block. Activations are rounded
-// to 16 bits, with a scale for each row of each block. Transformers have a few activations that are
-// a hundred times the rest, which 8 bits cannot hold together, and AVX2's 8-bit multiply saturates
-// unless
-// weights lose a bit. A block's sum is exact: 512 * 127 * 32767 fits in an int32.
+// Weights are rounded with a scale for each column of each block, and activations with one for each
+// row of each block. Transformers have a few activations that are a hundred times the rest, which 8
+// bits cannot hold together. So both factors are first turned by the same Hadamard rotation, which
+// leaves their products as they were but spreads an outlier over 64 values. That needs no calibration
+// data, and so suits any checkpoint.
 package kernel
 
 //go:generate go run -C gen . ..
@@ -25,12 +25,12 @@ const (
 	panelWidth = 16
 	tileRows   = 6
 	blockDepth = 512
-	// floatStep and intStep are the depths in one turn of a tile's loop. Int8 blocks are padded to a turn.
+	// floatStep and intStep are the depths in one turn of a tile's loop.
 	floatStep = 4
-	intStep   = 8
+	intStep   = 16
 	// roundedStride is the distance between rows of rounded activations. It is no power of two, so
 	// that they fall in different cache sets.
-	roundedStride = blockDepth + 32
+	roundedStride = blockDepth + 64
 	// vectorStep divides the length of each slice that is given to an assembly routine.
 	vectorStep = 8
 )
@@ -45,13 +45,16 @@ type routines struct {
 	// distances between rows. It prefetches from ahead bytes after b, moving on by pace bytes in each
 	// turn of its inner loop.
 	tileFloat func(c, start, a, b []float32, rows, depth, cStride, startStride, aStride, ahead, pace int)
-	// tileInt is tileFloat for rounded factors. In b, each column's weights for two depths are adjacent.
-	tileInt func(c, start []float32, a []int16, b []int8, aScales, bScales []float32, rows, depth, cStride, startStride, ahead, pace int)
+	// tileInt is tileFloat for rounded factors. bSums is zeroByte times the sum of each column of b.
+	tileInt func(c, start []float32, a []uint8, b []int8, bSums []int32, aScales, bScales []float32, rows, depth, cStride, startStride, ahead, pace int)
+
+	// rotate applies signs and then the Walsh-Hadamard transform to each rotationSize values of x.
+	rotate func(x, to, signs []float32)
 
 	add       func(x, y []float32)                             // x += y
 	scale     func(x []float32, factor float32)                // x *= factor
 	affine    func(x, gain, bias []float32, factor float32)    // x = x*factor*gain + bias
-	round     func(x []float32, to []int16, factor float32)    // to = x*factor, to the nearest
+	round     func(x []float32, to []uint8, factor float32)    // to = zeroByte + x*factor, to the nearest
 	sum       func(x []float32) float32                        // the sum of x
 	largest   func(x []float32) float32                        // the maximum of x
 	magnitude func(x []float32) float32                        // the maximum of |x|

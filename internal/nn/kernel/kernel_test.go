@@ -85,7 +85,7 @@ func TestMulMatchesDefinitionAndPortable(t *testing.T) {
 			tolerance float64
 		}{
 			{"Pack", func() { w.Pack(transpose(m)) }, 1e-4},
-			{"PackInt8", func() { w.PackInt8(m) }, 0.04 * math.Sqrt(float64(depth))},
+			{"PackInt8", func() { w.PackInt8(m) }, 0.06 * math.Sqrt(float64(depth))},
 			{"PackTransposed", func() { w.PackTransposed(m) }, 1e-4},
 		} {
 			product := func() []float32 {
@@ -102,16 +102,63 @@ func TestMulMatchesDefinitionAndPortable(t *testing.T) {
 	}
 }
 
-func TestInt8HoldsExtremes(t *testing.T) {
+// Rotating twice gives back a row, so these rows are all at the limit of a byte once rotated.
+func TestInt8NeverSaturates(t *testing.T) {
 	const depth = 2 * blockDepth
-	filled := func(v float32) []float32 { return slices.Repeat([]float32{v}, depth) }
-	outlier := filled(0.25)
-	outlier[3] = 100
+	unrotated := func(v float32) []float32 {
+		row := slices.Repeat([]float32{v}, depth)
+		rotate(row, row, slices.Repeat([]float32{1}, rotationSize))
+		for i := range row {
+			row[i] *= rotationSigns[i%rotationSize] / rotationSize
+		}
+		return row
+	}
+	rows := Dense(slices.Concat(unrotated(1), unrotated(-1), unrotated(0)), depth)
 	var w Weights
-	w.PackInt8(Dense(slices.Concat(filled(1), filled(-1), filled(0)), depth))
+	w.PackInt8(rows)
 	c := Dense(make([]float32, 9), 3)
-	new(Scratch).Mul(c, Dense(slices.Concat(filled(-2), filled(0), outlier), depth), &w, nil)
-	assertClose(t, "extremes", c.Data, []float32{-2048, 2048, 0, 0, 0, 0, 355.75, -355.75, 0}, 1e-3)
+	new(Scratch).Mul(c, rows, &w, nil)
+	assertClose(t, "extremes", c.Data, []float32{16, -16, 0, -16, 16, 0, 0, 0, 0}, 0.01)
+}
+
+func TestInt8KeepsSmallValuesBesideAnOutlier(t *testing.T) {
+	const depth, cols = 384, 64
+	rng := rand.New(rand.NewPCG(5, 6))
+	a, m := randomMatrix(rng, 8, depth), randomMatrix(rng, cols, depth)
+	for r := range a.Rows {
+		a.Row(r)[7] = 300 // on this scale, most of the others would round to zero
+	}
+	var w Weights
+	var s Scratch
+	want, got := Dense(make([]float32, 8*cols), cols), Dense(make([]float32, 8*cols), cols)
+	w.PackTransposed(m)
+	s.Mul(want, a, &w, nil)
+	w.PackInt8(m)
+	s.Mul(got, a, &w, nil)
+	var squares float64
+	for i, v := range got.Data {
+		squares += math.Pow(float64(v-want.Data[i]), 2)
+	}
+	// Plain rounding would miss by 300/127 * sqrt(depth/12), which is 13.
+	if miss := math.Sqrt(squares / float64(len(got.Data))); miss > 5 {
+		t.Errorf("the typical error is %.1f, want at most 5", miss)
+	}
+}
+
+func TestRoundingMatchesPortable(t *testing.T) {
+	rng := rand.New(rand.NewPCG(7, 8))
+	var q quantizer
+	for _, n := range []int{1, 63, 64, 65, 384, blockDepth} {
+		for _, spread := range []float64{0, 1e-20, 1, 1e20} {
+			x, got, want := randomVector(rng, n, spread), make([]uint8, roundedStride), make([]uint8, roundedStride)
+			scale := q.activations(x, got)
+			portably(func() {
+				if wantScale := q.activations(x, want); scale != wantScale || !slices.Equal(got, want) {
+					t.Errorf("%d values of spread %g: got %g * %v, want %g * %v", n, spread, scale, got, wantScale, want)
+				}
+			})
+		}
+	}
 }
 
 func TestVectorRoutinesMatchPortable(t *testing.T) {
@@ -128,14 +175,6 @@ func TestVectorRoutinesMatchPortable(t *testing.T) {
 		"LogSumExp of negatives": func(x []float32) {
 			Add(x, slices.Repeat([]float32{-1e6}, len(x)))
 			x[0] = LogSumExp(x)
-		},
-		"quantize": func(x []float32) {
-			to := make([]int16, len(x))
-			scale := quantize(x, to, math.MaxInt16)
-			for i, v := range to {
-				x[i] = float32(v)
-			}
-			x[0] = scale
 		},
 	} {
 		for _, n := range []int{1, 7, 8, 9, 16, 31, 384, 999} {

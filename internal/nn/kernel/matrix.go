@@ -36,7 +36,7 @@ func (m Matrix) ColRange(from, to int) Matrix {
 }
 
 // resize returns n elements that start on a cache line, in old's memory if that is enough.
-func resize[T float32 | int16 | int8](old []T, n int) []T {
+func resize[T float32 | int32 | int8 | uint8](old []T, n int) []T {
 	if n <= cap(old) {
 		return old[:n]
 	}

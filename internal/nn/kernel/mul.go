@@ -1,9 +1,6 @@
 package kernel
 
-import (
-	"fmt"
-	"math"
-)
+import "fmt"
 
 // bandRows is the most rows that meet each panel in turn. A block of them stays in the second-level cache.
 const bandRows = 24 * tileRows
@@ -13,10 +10,11 @@ const ColumnStep = panelWidth
 
 // Scratch is the working memory of products, for one goroutine at a time. The zero value is ready.
 type Scratch struct {
-	rounded []int16
-	scales  [bandRows]float32
-	edge    [bandRows * panelWidth]float32 // stands in for outputs that do not fill a panel
-	zeros   [panelWidth]float32
+	quantizer quantizer
+	rounded   []uint8
+	scales    [bandRows]float32
+	edge      [bandRows * panelWidth]float32 // stands in for outputs that do not fill a panel
+	zeros     [panelWidth]float32
 }
 
 // Mul sets c to a*w, plus bias in each row unless that is nil. It panics if the shapes disagree.
@@ -52,7 +50,7 @@ func (s *Scratch) mulBlock(c, a Matrix, w *Weights, panel int, bias []float32, a
 		panelBytes, turns = panelSize, w.block/intStep
 		s.rounded = resize(s.rounded, a.Rows*roundedStride)
 		for r := range a.Rows {
-			s.scales[r] = quantize(a.Row(r), s.rounded[r*roundedStride:], math.MaxInt16)
+			s.scales[r] = s.quantizer.activations(a.Row(r), s.rounded[r*roundedStride:])
 		}
 	}
 	// The next panel's prefetches are spread over all the work on this one.
@@ -72,8 +70,8 @@ func (s *Scratch) mulBlock(c, a Matrix, w *Weights, panel int, bias []float32, a
 			out, outStride, start, startStride = s.edge[:], panelWidth, s.edge[:], panelWidth
 		}
 		if isInt {
-			active.tileInt(out, start, s.rounded, w.ints[panel*panelSize:], s.scales[:], w.scales[panel*panelWidth:],
-				a.Rows, roundUp(a.Cols, intStep), outStride, startStride, panelBytes, pace)
+			active.tileInt(out, start, s.rounded, w.ints[panel*panelSize:], w.sums[panel*panelWidth:], s.scales[:], w.scales[panel*panelWidth:],
+				a.Rows, roundUp(a.Cols, rotationSize), outStride, startStride, panelBytes, pace)
 		} else {
 			active.tileFloat(out, start, a.Data, w.floats[panel*panelSize:],
 				a.Rows, a.Cols, outStride, startStride, a.Stride, panelBytes, pace)

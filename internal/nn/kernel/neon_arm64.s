@@ -890,28 +890,29 @@ ones1Test:
 below1:
 	RET
 
-// func tileIntAsm(c, start []float32, a []int16, b []int8, aScales, bScales []float32, rows, depth, cStride, startStride, ahead, pace int)
-TEXT ·tileIntAsm(SB), NOSPLIT, $0-192
+// func tileIntAsm(c, start []float32, a []uint8, b []int8, bSums []int32, aScales, bScales []float32, rows, depth, cStride, startStride, ahead, pace int)
+TEXT ·tileIntAsm(SB), NOSPLIT, $0-216
 	MOVD c_base+0(FP), R1
 	MOVD start_base+24(FP), R2
 	MOVD a_base+48(FP), R3
 	MOVD b_base+72(FP), R4
-	MOVD aScales_base+96(FP), R5
-	MOVD bScales_base+120(FP), R6
-	MOVD startStride+168(FP), R7
-	LSL $2, R7
-	MOVD ahead+176(FP), R8
-	MOVD pace+184(FP), R9
-	ADD R4, R8
-	MOVD rows+144(FP), R10
-	MOVD cStride+160(FP), R11
-	LSL $2, R11
+	MOVD bSums_base+96(FP), R5
+	MOVD aScales_base+120(FP), R6
+	MOVD bScales_base+144(FP), R7
+	MOVD startStride+192(FP), R8
+	LSL $2, R8
+	MOVD ahead+200(FP), R9
+	MOVD pace+208(FP), R10
+	ADD R4, R9
+	MOVD rows+168(FP), R11
+	MOVD cStride+184(FP), R12
+	LSL $2, R12
 
 tile:
-	MOVD R3, R12
+	MOVD R3, R13
 	MOVD b_base+72(FP), R4
-	MOVD depth+152(FP), R13
-	MOVD R10, R0
+	MOVD depth+176(FP), R14
+	MOVD R11, R0
 	CMP $6, R0
 	BLE pick
 	CMP $10, R0
@@ -945,248 +946,151 @@ pick:
 	VEOR V29.B16, V29.B16, V29.B16
 	VEOR V30.B16, V30.B16, V30.B16
 	VEOR V31.B16, V31.B16, V31.B16
-	B eights6Test
+	B sixteens6Test
 
-eights6:
-	PRFM (R8), PLDL2KEEP
-	ADD R9, R8
-	MOVD R12, R0
+sixteens6:
+	PRFM (R9), PLDL2KEEP
+	ADD R10, R9
+	MOVD R13, R0
 	FMOVQ (R0), F0
-	ADD $1088, R0
+	ADD $576, R0
 	FMOVQ (R0), F1
-	ADD $1088, R0
+	ADD $576, R0
 	FMOVQ (R0), F2
-	ADD $1088, R0
+	ADD $576, R0
 	FMOVQ (R0), F3
-	ADD $1088, R0
+	ADD $576, R0
 	FMOVQ (R0), F4
-	ADD $1088, R0
+	ADD $576, R0
 	FMOVQ (R0), F5
-	ADD $1088, R0
-	ADD $16, R12
-	VLD2.P 16(R4), [V6.B8, V7.B8]
-	WORD $0x0f08a4c6 // sxtl v6, v6
-	WORD $0x0f4020c8 // smlal half 0 by lane 0: v8, v6, v0
-	WORD $0x4f4020c9 // smlal half 1 by lane 0: v9, v6, v0
-	WORD $0x0f4120cc // smlal half 0 by lane 0: v12, v6, v1
-	WORD $0x4f4120cd // smlal half 1 by lane 0: v13, v6, v1
-	WORD $0x0f4220d0 // smlal half 0 by lane 0: v16, v6, v2
-	WORD $0x4f4220d1 // smlal half 1 by lane 0: v17, v6, v2
-	WORD $0x0f4320d4 // smlal half 0 by lane 0: v20, v6, v3
-	WORD $0x4f4320d5 // smlal half 1 by lane 0: v21, v6, v3
-	WORD $0x0f4420d8 // smlal half 0 by lane 0: v24, v6, v4
-	WORD $0x4f4420d9 // smlal half 1 by lane 0: v25, v6, v4
-	WORD $0x0f4520dc // smlal half 0 by lane 0: v28, v6, v5
-	WORD $0x4f4520dd // smlal half 1 by lane 0: v29, v6, v5
-	WORD $0x0f08a4e7 // sxtl v7, v7
-	WORD $0x0f5020e8 // smlal half 0 by lane 1: v8, v7, v0
-	WORD $0x4f5020e9 // smlal half 1 by lane 1: v9, v7, v0
-	WORD $0x0f5120ec // smlal half 0 by lane 1: v12, v7, v1
-	WORD $0x4f5120ed // smlal half 1 by lane 1: v13, v7, v1
-	WORD $0x0f5220f0 // smlal half 0 by lane 1: v16, v7, v2
-	WORD $0x4f5220f1 // smlal half 1 by lane 1: v17, v7, v2
-	WORD $0x0f5320f4 // smlal half 0 by lane 1: v20, v7, v3
-	WORD $0x4f5320f5 // smlal half 1 by lane 1: v21, v7, v3
-	WORD $0x0f5420f8 // smlal half 0 by lane 1: v24, v7, v4
-	WORD $0x4f5420f9 // smlal half 1 by lane 1: v25, v7, v4
-	WORD $0x0f5520fc // smlal half 0 by lane 1: v28, v7, v5
-	WORD $0x4f5520fd // smlal half 1 by lane 1: v29, v7, v5
-	VLD2.P 16(R4), [V6.B8, V7.B8]
-	WORD $0x0f08a4c6 // sxtl v6, v6
-	WORD $0x0f4020ca // smlal half 0 by lane 0: v10, v6, v0
-	WORD $0x4f4020cb // smlal half 1 by lane 0: v11, v6, v0
-	WORD $0x0f4120ce // smlal half 0 by lane 0: v14, v6, v1
-	WORD $0x4f4120cf // smlal half 1 by lane 0: v15, v6, v1
-	WORD $0x0f4220d2 // smlal half 0 by lane 0: v18, v6, v2
-	WORD $0x4f4220d3 // smlal half 1 by lane 0: v19, v6, v2
-	WORD $0x0f4320d6 // smlal half 0 by lane 0: v22, v6, v3
-	WORD $0x4f4320d7 // smlal half 1 by lane 0: v23, v6, v3
-	WORD $0x0f4420da // smlal half 0 by lane 0: v26, v6, v4
-	WORD $0x4f4420db // smlal half 1 by lane 0: v27, v6, v4
-	WORD $0x0f4520de // smlal half 0 by lane 0: v30, v6, v5
-	WORD $0x4f4520df // smlal half 1 by lane 0: v31, v6, v5
-	WORD $0x0f08a4e7 // sxtl v7, v7
-	WORD $0x0f5020ea // smlal half 0 by lane 1: v10, v7, v0
-	WORD $0x4f5020eb // smlal half 1 by lane 1: v11, v7, v0
-	WORD $0x0f5120ee // smlal half 0 by lane 1: v14, v7, v1
-	WORD $0x4f5120ef // smlal half 1 by lane 1: v15, v7, v1
-	WORD $0x0f5220f2 // smlal half 0 by lane 1: v18, v7, v2
-	WORD $0x4f5220f3 // smlal half 1 by lane 1: v19, v7, v2
-	WORD $0x0f5320f6 // smlal half 0 by lane 1: v22, v7, v3
-	WORD $0x4f5320f7 // smlal half 1 by lane 1: v23, v7, v3
-	WORD $0x0f5420fa // smlal half 0 by lane 1: v26, v7, v4
-	WORD $0x4f5420fb // smlal half 1 by lane 1: v27, v7, v4
-	WORD $0x0f5520fe // smlal half 0 by lane 1: v30, v7, v5
-	WORD $0x4f5520ff // smlal half 1 by lane 1: v31, v7, v5
-	VLD2.P 16(R4), [V6.B8, V7.B8]
-	WORD $0x0f08a4c6 // sxtl v6, v6
-	WORD $0x0f6020c8 // smlal half 0 by lane 2: v8, v6, v0
-	WORD $0x4f6020c9 // smlal half 1 by lane 2: v9, v6, v0
-	WORD $0x0f6120cc // smlal half 0 by lane 2: v12, v6, v1
-	WORD $0x4f6120cd // smlal half 1 by lane 2: v13, v6, v1
-	WORD $0x0f6220d0 // smlal half 0 by lane 2: v16, v6, v2
-	WORD $0x4f6220d1 // smlal half 1 by lane 2: v17, v6, v2
-	WORD $0x0f6320d4 // smlal half 0 by lane 2: v20, v6, v3
-	WORD $0x4f6320d5 // smlal half 1 by lane 2: v21, v6, v3
-	WORD $0x0f6420d8 // smlal half 0 by lane 2: v24, v6, v4
-	WORD $0x4f6420d9 // smlal half 1 by lane 2: v25, v6, v4
-	WORD $0x0f6520dc // smlal half 0 by lane 2: v28, v6, v5
-	WORD $0x4f6520dd // smlal half 1 by lane 2: v29, v6, v5
-	WORD $0x0f08a4e7 // sxtl v7, v7
-	WORD $0x0f7020e8 // smlal half 0 by lane 3: v8, v7, v0
-	WORD $0x4f7020e9 // smlal half 1 by lane 3: v9, v7, v0
-	WORD $0x0f7120ec // smlal half 0 by lane 3: v12, v7, v1
-	WORD $0x4f7120ed // smlal half 1 by lane 3: v13, v7, v1
-	WORD $0x0f7220f0 // smlal half 0 by lane 3: v16, v7, v2
-	WORD $0x4f7220f1 // smlal half 1 by lane 3: v17, v7, v2
-	WORD $0x0f7320f4 // smlal half 0 by lane 3: v20, v7, v3
-	WORD $0x4f7320f5 // smlal half 1 by lane 3: v21, v7, v3
-	WORD $0x0f7420f8 // smlal half 0 by lane 3: v24, v7, v4
-	WORD $0x4f7420f9 // smlal half 1 by lane 3: v25, v7, v4
-	WORD $0x0f7520fc // smlal half 0 by lane 3: v28, v7, v5
-	WORD $0x4f7520fd // smlal half 1 by lane 3: v29, v7, v5
-	VLD2.P 16(R4), [V6.B8, V7.B8]
-	WORD $0x0f08a4c6 // sxtl v6, v6
-	WORD $0x0f6020ca // smlal half 0 by lane 2: v10, v6, v0
-	WORD $0x4f6020cb // smlal half 1 by lane 2: v11, v6, v0
-	WORD $0x0f6120ce // smlal half 0 by lane 2: v14, v6, v1
-	WORD $0x4f6120cf // smlal half 1 by lane 2: v15, v6, v1
-	WORD $0x0f6220d2 // smlal half 0 by lane 2: v18, v6, v2
-	WORD $0x4f6220d3 // smlal half 1 by lane 2: v19, v6, v2
-	WORD $0x0f6320d6 // smlal half 0 by lane 2: v22, v6, v3
-	WORD $0x4f6320d7 // smlal half 1 by lane 2: v23, v6, v3
-	WORD $0x0f6420da // smlal half 0 by lane 2: v26, v6, v4
-	WORD $0x4f6420db // smlal half 1 by lane 2: v27, v6, v4
-	WORD $0x0f6520de // smlal half 0 by lane 2: v30, v6, v5
-	WORD $0x4f6520df // smlal half 1 by lane 2: v31, v6, v5
-	WORD $0x0f08a4e7 // sxtl v7, v7
-	WORD $0x0f7020ea // smlal half 0 by lane 3: v10, v7, v0
-	WORD $0x4f7020eb // smlal half 1 by lane 3: v11, v7, v0
-	WORD $0x0f7120ee // smlal half 0 by lane 3: v14, v7, v1
-	WORD $0x4f7120ef // smlal half 1 by lane 3: v15, v7, v1
-	WORD $0x0f7220f2 // smlal half 0 by lane 3: v18, v7, v2
-	WORD $0x4f7220f3 // smlal half 1 by lane 3: v19, v7, v2
-	WORD $0x0f7320f6 // smlal half 0 by lane 3: v22, v7, v3
-	WORD $0x4f7320f7 // smlal half 1 by lane 3: v23, v7, v3
-	WORD $0x0f7420fa // smlal half 0 by lane 3: v26, v7, v4
-	WORD $0x4f7420fb // smlal half 1 by lane 3: v27, v7, v4
-	WORD $0x0f7520fe // smlal half 0 by lane 3: v30, v7, v5
-	WORD $0x4f7520ff // smlal half 1 by lane 3: v31, v7, v5
-	VLD2.P 16(R4), [V6.B8, V7.B8]
-	WORD $0x0f08a4c6 // sxtl v6, v6
-	WORD $0x0f4028c8 // smlal half 0 by lane 4: v8, v6, v0
-	WORD $0x4f4028c9 // smlal half 1 by lane 4: v9, v6, v0
-	WORD $0x0f4128cc // smlal half 0 by lane 4: v12, v6, v1
-	WORD $0x4f4128cd // smlal half 1 by lane 4: v13, v6, v1
-	WORD $0x0f4228d0 // smlal half 0 by lane 4: v16, v6, v2
-	WORD $0x4f4228d1 // smlal half 1 by lane 4: v17, v6, v2
-	WORD $0x0f4328d4 // smlal half 0 by lane 4: v20, v6, v3
-	WORD $0x4f4328d5 // smlal half 1 by lane 4: v21, v6, v3
-	WORD $0x0f4428d8 // smlal half 0 by lane 4: v24, v6, v4
-	WORD $0x4f4428d9 // smlal half 1 by lane 4: v25, v6, v4
-	WORD $0x0f4528dc // smlal half 0 by lane 4: v28, v6, v5
-	WORD $0x4f4528dd // smlal half 1 by lane 4: v29, v6, v5
-	WORD $0x0f08a4e7 // sxtl v7, v7
-	WORD $0x0f5028e8 // smlal half 0 by lane 5: v8, v7, v0
-	WORD $0x4f5028e9 // smlal half 1 by lane 5: v9, v7, v0
-	WORD $0x0f5128ec // smlal half 0 by lane 5: v12, v7, v1
-	WORD $0x4f5128ed // smlal half 1 by lane 5: v13, v7, v1
-	WORD $0x0f5228f0 // smlal half 0 by lane 5: v16, v7, v2
-	WORD $0x4f5228f1 // smlal half 1 by lane 5: v17, v7, v2
-	WORD $0x0f5328f4 // smlal half 0 by lane 5: v20, v7, v3
-	WORD $0x4f5328f5 // smlal half 1 by lane 5: v21, v7, v3
-	WORD $0x0f5428f8 // smlal half 0 by lane 5: v24, v7, v4
-	WORD $0x4f5428f9 // smlal half 1 by lane 5: v25, v7, v4
-	WORD $0x0f5528fc // smlal half 0 by lane 5: v28, v7, v5
-	WORD $0x4f5528fd // smlal half 1 by lane 5: v29, v7, v5
-	VLD2.P 16(R4), [V6.B8, V7.B8]
-	WORD $0x0f08a4c6 // sxtl v6, v6
-	WORD $0x0f4028ca // smlal half 0 by lane 4: v10, v6, v0
-	WORD $0x4f4028cb // smlal half 1 by lane 4: v11, v6, v0
-	WORD $0x0f4128ce // smlal half 0 by lane 4: v14, v6, v1
-	WORD $0x4f4128cf // smlal half 1 by lane 4: v15, v6, v1
-	WORD $0x0f4228d2 // smlal half 0 by lane 4: v18, v6, v2
-	WORD $0x4f4228d3 // smlal half 1 by lane 4: v19, v6, v2
-	WORD $0x0f4328d6 // smlal half 0 by lane 4: v22, v6, v3
-	WORD $0x4f4328d7 // smlal half 1 by lane 4: v23, v6, v3
-	WORD $0x0f4428da // smlal half 0 by lane 4: v26, v6, v4
-	WORD $0x4f4428db // smlal half 1 by lane 4: v27, v6, v4
-	WORD $0x0f4528de // smlal half 0 by lane 4: v30, v6, v5
-	WORD $0x4f4528df // smlal half 1 by lane 4: v31, v6, v5
-	WORD $0x0f08a4e7 // sxtl v7, v7
-	WORD $0x0f5028ea // smlal half 0 by lane 5: v10, v7, v0
-	WORD $0x4f5028eb // smlal half 1 by lane 5: v11, v7, v0
-	WORD $0x0f5128ee // smlal half 0 by lane 5: v14, v7, v1
-	WORD $0x4f5128ef // smlal half 1 by lane 5: v15, v7, v1
-	WORD $0x0f5228f2 // smlal half 0 by lane 5: v18, v7, v2
-	WORD $0x4f5228f3 // smlal half 1 by lane 5: v19, v7, v2
-	WORD $0x0f5328f6 // smlal half 0 by lane 5: v22, v7, v3
-	WORD $0x4f5328f7 // smlal half 1 by lane 5: v23, v7, v3
-	WORD $0x0f5428fa // smlal half 0 by lane 5: v26, v7, v4
-	WORD $0x4f5428fb // smlal half 1 by lane 5: v27, v7, v4
-	WORD $0x0f5528fe // smlal half 0 by lane 5: v30, v7, v5
-	WORD $0x4f5528ff // smlal half 1 by lane 5: v31, v7, v5
-	VLD2.P 16(R4), [V6.B8, V7.B8]
-	WORD $0x0f08a4c6 // sxtl v6, v6
-	WORD $0x0f6028c8 // smlal half 0 by lane 6: v8, v6, v0
-	WORD $0x4f6028c9 // smlal half 1 by lane 6: v9, v6, v0
-	WORD $0x0f6128cc // smlal half 0 by lane 6: v12, v6, v1
-	WORD $0x4f6128cd // smlal half 1 by lane 6: v13, v6, v1
-	WORD $0x0f6228d0 // smlal half 0 by lane 6: v16, v6, v2
-	WORD $0x4f6228d1 // smlal half 1 by lane 6: v17, v6, v2
-	WORD $0x0f6328d4 // smlal half 0 by lane 6: v20, v6, v3
-	WORD $0x4f6328d5 // smlal half 1 by lane 6: v21, v6, v3
-	WORD $0x0f6428d8 // smlal half 0 by lane 6: v24, v6, v4
-	WORD $0x4f6428d9 // smlal half 1 by lane 6: v25, v6, v4
-	WORD $0x0f6528dc // smlal half 0 by lane 6: v28, v6, v5
-	WORD $0x4f6528dd // smlal half 1 by lane 6: v29, v6, v5
-	WORD $0x0f08a4e7 // sxtl v7, v7
-	WORD $0x0f7028e8 // smlal half 0 by lane 7: v8, v7, v0
-	WORD $0x4f7028e9 // smlal half 1 by lane 7: v9, v7, v0
-	WORD $0x0f7128ec // smlal half 0 by lane 7: v12, v7, v1
-	WORD $0x4f7128ed // smlal half 1 by lane 7: v13, v7, v1
-	WORD $0x0f7228f0 // smlal half 0 by lane 7: v16, v7, v2
-	WORD $0x4f7228f1 // smlal half 1 by lane 7: v17, v7, v2
-	WORD $0x0f7328f4 // smlal half 0 by lane 7: v20, v7, v3
-	WORD $0x4f7328f5 // smlal half 1 by lane 7: v21, v7, v3
-	WORD $0x0f7428f8 // smlal half 0 by lane 7: v24, v7, v4
-	WORD $0x4f7428f9 // smlal half 1 by lane 7: v25, v7, v4
-	WORD $0x0f7528fc // smlal half 0 by lane 7: v28, v7, v5
-	WORD $0x4f7528fd // smlal half 1 by lane 7: v29, v7, v5
-	VLD2.P 16(R4), [V6.B8, V7.B8]
-	WORD $0x0f08a4c6 // sxtl v6, v6
-	WORD $0x0f6028ca // smlal half 0 by lane 6: v10, v6, v0
-	WORD $0x4f6028cb // smlal half 1 by lane 6: v11, v6, v0
-	WORD $0x0f6128ce // smlal half 0 by lane 6: v14, v6, v1
-	WORD $0x4f6128cf // smlal half 1 by lane 6: v15, v6, v1
-	WORD $0x0f6228d2 // smlal half 0 by lane 6: v18, v6, v2
-	WORD $0x4f6228d3 // smlal half 1 by lane 6: v19, v6, v2
-	WORD $0x0f6328d6 // smlal half 0 by lane 6: v22, v6, v3
-	WORD $0x4f6328d7 // smlal half 1 by lane 6: v23, v6, v3
-	WORD $0x0f6428da // smlal half 0 by lane 6: v26, v6, v4
-	WORD $0x4f6428db // smlal half 1 by lane 6: v27, v6, v4
-	WORD $0x0f6528de // smlal half 0 by lane 6: v30, v6, v5
-	WORD $0x4f6528df // smlal half 1 by lane 6: v31, v6, v5
-	WORD $0x0f08a4e7 // sxtl v7, v7
-	WORD $0x0f7028ea // smlal half 0 by lane 7: v10, v7, v0
-	WORD $0x4f7028eb // smlal half 1 by lane 7: v11, v7, v0
-	WORD $0x0f7128ee // smlal half 0 by lane 7: v14, v7, v1
-	WORD $0x4f7128ef // smlal half 1 by lane 7: v15, v7, v1
-	WORD $0x0f7228f2 // smlal half 0 by lane 7: v18, v7, v2
-	WORD $0x4f7228f3 // smlal half 1 by lane 7: v19, v7, v2
-	WORD $0x0f7328f6 // smlal half 0 by lane 7: v22, v7, v3
-	WORD $0x4f7328f7 // smlal half 1 by lane 7: v23, v7, v3
-	WORD $0x0f7428fa // smlal half 0 by lane 7: v26, v7, v4
-	WORD $0x4f7428fb // smlal half 1 by lane 7: v27, v7, v4
-	WORD $0x0f7528fe // smlal half 0 by lane 7: v30, v7, v5
-	WORD $0x4f7528ff // smlal half 1 by lane 7: v31, v7, v5
-	SUB $8, R13
+	ADD $576, R0
+	ADD $16, R13
+	VMOVI $128, V6.B16
+	VEOR V6.B16, V0.B16, V0.B16
+	VEOR V6.B16, V1.B16, V1.B16
+	VEOR V6.B16, V2.B16, V2.B16
+	VEOR V6.B16, V3.B16, V3.B16
+	VEOR V6.B16, V4.B16, V4.B16
+	VEOR V6.B16, V5.B16, V5.B16
+	VLD1.P 16(R4), [V6.S4]
+	WORD $0x4f80e0c8 // sdot by lane 0: v8, v6, v0
+	WORD $0x4f81e0cc // sdot by lane 0: v12, v6, v1
+	WORD $0x4f82e0d0 // sdot by lane 0: v16, v6, v2
+	WORD $0x4f83e0d4 // sdot by lane 0: v20, v6, v3
+	WORD $0x4f84e0d8 // sdot by lane 0: v24, v6, v4
+	WORD $0x4f85e0dc // sdot by lane 0: v28, v6, v5
+	VLD1.P 16(R4), [V7.S4]
+	WORD $0x4f80e0e9 // sdot by lane 0: v9, v7, v0
+	WORD $0x4f81e0ed // sdot by lane 0: v13, v7, v1
+	WORD $0x4f82e0f1 // sdot by lane 0: v17, v7, v2
+	WORD $0x4f83e0f5 // sdot by lane 0: v21, v7, v3
+	WORD $0x4f84e0f9 // sdot by lane 0: v25, v7, v4
+	WORD $0x4f85e0fd // sdot by lane 0: v29, v7, v5
+	VLD1.P 16(R4), [V6.S4]
+	WORD $0x4f80e0ca // sdot by lane 0: v10, v6, v0
+	WORD $0x4f81e0ce // sdot by lane 0: v14, v6, v1
+	WORD $0x4f82e0d2 // sdot by lane 0: v18, v6, v2
+	WORD $0x4f83e0d6 // sdot by lane 0: v22, v6, v3
+	WORD $0x4f84e0da // sdot by lane 0: v26, v6, v4
+	WORD $0x4f85e0de // sdot by lane 0: v30, v6, v5
+	VLD1.P 16(R4), [V7.S4]
+	WORD $0x4f80e0eb // sdot by lane 0: v11, v7, v0
+	WORD $0x4f81e0ef // sdot by lane 0: v15, v7, v1
+	WORD $0x4f82e0f3 // sdot by lane 0: v19, v7, v2
+	WORD $0x4f83e0f7 // sdot by lane 0: v23, v7, v3
+	WORD $0x4f84e0fb // sdot by lane 0: v27, v7, v4
+	WORD $0x4f85e0ff // sdot by lane 0: v31, v7, v5
+	VLD1.P 16(R4), [V6.S4]
+	WORD $0x4fa0e0c8 // sdot by lane 1: v8, v6, v0
+	WORD $0x4fa1e0cc // sdot by lane 1: v12, v6, v1
+	WORD $0x4fa2e0d0 // sdot by lane 1: v16, v6, v2
+	WORD $0x4fa3e0d4 // sdot by lane 1: v20, v6, v3
+	WORD $0x4fa4e0d8 // sdot by lane 1: v24, v6, v4
+	WORD $0x4fa5e0dc // sdot by lane 1: v28, v6, v5
+	VLD1.P 16(R4), [V7.S4]
+	WORD $0x4fa0e0e9 // sdot by lane 1: v9, v7, v0
+	WORD $0x4fa1e0ed // sdot by lane 1: v13, v7, v1
+	WORD $0x4fa2e0f1 // sdot by lane 1: v17, v7, v2
+	WORD $0x4fa3e0f5 // sdot by lane 1: v21, v7, v3
+	WORD $0x4fa4e0f9 // sdot by lane 1: v25, v7, v4
+	WORD $0x4fa5e0fd // sdot by lane 1: v29, v7, v5
+	VLD1.P 16(R4), [V6.S4]
+	WORD $0x4fa0e0ca // sdot by lane 1: v10, v6, v0
+	WORD $0x4fa1e0ce // sdot by lane 1: v14, v6, v1
+	WORD $0x4fa2e0d2 // sdot by lane 1: v18, v6, v2
+	WORD $0x4fa3e0d6 // sdot by lane 1: v22, v6, v3
+	WORD $0x4fa4e0da // sdot by lane 1: v26, v6, v4
+	WORD $0x4fa5e0de // sdot by lane 1: v30, v6, v5
+	VLD1.P 16(R4), [V7.S4]
+	WORD $0x4fa0e0eb // sdot by lane 1: v11, v7, v0
+	WORD $0x4fa1e0ef // sdot by lane 1: v15, v7, v1
+	WORD $0x4fa2e0f3 // sdot by lane 1: v19, v7, v2
+	WORD $0x4fa3e0f7 // sdot by lane 1: v23, v7, v3
+	WORD $0x4fa4e0fb // sdot by lane 1: v27, v7, v4
+	WORD $0x4fa5e0ff // sdot by lane 1: v31, v7, v5
+	VLD1.P 16(R4), [V6.S4]
+	WORD $0x4f80e8c8 // sdot by lane 2: v8, v6, v0
+	WORD $0x4f81e8cc // sdot by lane 2: v12, v6, v1
+	WORD $0x4f82e8d0 // sdot by lane 2: v16, v6, v2
+	WORD $0x4f83e8d4 // sdot by lane 2: v20, v6, v3
+	WORD $0x4f84e8d8 // sdot by lane 2: v24, v6, v4
+	WORD $0x4f85e8dc // sdot by lane 2: v28, v6, v5
+	VLD1.P 16(R4), [V7.S4]
+	WORD $0x4f80e8e9 // sdot by lane 2: v9, v7, v0
+	WORD $0x4f81e8ed // sdot by lane 2: v13, v7, v1
+	WORD $0x4f82e8f1 // sdot by lane 2: v17, v7, v2
+	WORD $0x4f83e8f5 // sdot by lane 2: v21, v7, v3
+	WORD $0x4f84e8f9 // sdot by lane 2: v25, v7, v4
+	WORD $0x4f85e8fd // sdot by lane 2: v29, v7, v5
+	VLD1.P 16(R4), [V6.S4]
+	WORD $0x4f80e8ca // sdot by lane 2: v10, v6, v0
+	WORD $0x4f81e8ce // sdot by lane 2: v14, v6, v1
+	WORD $0x4f82e8d2 // sdot by lane 2: v18, v6, v2
+	WORD $0x4f83e8d6 // sdot by lane 2: v22, v6, v3
+	WORD $0x4f84e8da // sdot by lane 2: v26, v6, v4
+	WORD $0x4f85e8de // sdot by lane 2: v30, v6, v5
+	VLD1.P 16(R4), [V7.S4]
+	WORD $0x4f80e8eb // sdot by lane 2: v11, v7, v0
+	WORD $0x4f81e8ef // sdot by lane 2: v15, v7, v1
+	WORD $0x4f82e8f3 // sdot by lane 2: v19, v7, v2
+	WORD $0x4f83e8f7 // sdot by lane 2: v23, v7, v3
+	WORD $0x4f84e8fb // sdot by lane 2: v27, v7, v4
+	WORD $0x4f85e8ff // sdot by lane 2: v31, v7, v5
+	VLD1.P 16(R4), [V6.S4]
+	WORD $0x4fa0e8c8 // sdot by lane 3: v8, v6, v0
+	WORD $0x4fa1e8cc // sdot by lane 3: v12, v6, v1
+	WORD $0x4fa2e8d0 // sdot by lane 3: v16, v6, v2
+	WORD $0x4fa3e8d4 // sdot by lane 3: v20, v6, v3
+	WORD $0x4fa4e8d8 // sdot by lane 3: v24, v6, v4
+	WORD $0x4fa5e8dc // sdot by lane 3: v28, v6, v5
+	VLD1.P 16(R4), [V7.S4]
+	WORD $0x4fa0e8e9 // sdot by lane 3: v9, v7, v0
+	WORD $0x4fa1e8ed // sdot by lane 3: v13, v7, v1
+	WORD $0x4fa2e8f1 // sdot by lane 3: v17, v7, v2
+	WORD $0x4fa3e8f5 // sdot by lane 3: v21, v7, v3
+	WORD $0x4fa4e8f9 // sdot by lane 3: v25, v7, v4
+	WORD $0x4fa5e8fd // sdot by lane 3: v29, v7, v5
+	VLD1.P 16(R4), [V6.S4]
+	WORD $0x4fa0e8ca // sdot by lane 3: v10, v6, v0
+	WORD $0x4fa1e8ce // sdot by lane 3: v14, v6, v1
+	WORD $0x4fa2e8d2 // sdot by lane 3: v18, v6, v2
+	WORD $0x4fa3e8d6 // sdot by lane 3: v22, v6, v3
+	WORD $0x4fa4e8da // sdot by lane 3: v26, v6, v4
+	WORD $0x4fa5e8de // sdot by lane 3: v30, v6, v5
+	VLD1.P 16(R4), [V7.S4]
+	WORD $0x4fa0e8eb // sdot by lane 3: v11, v7, v0
+	WORD $0x4fa1e8ef // sdot by lane 3: v15, v7, v1
+	WORD $0x4fa2e8f3 // sdot by lane 3: v19, v7, v2
+	WORD $0x4fa3e8f7 // sdot by lane 3: v23, v7, v3
+	WORD $0x4fa4e8fb // sdot by lane 3: v27, v7, v4
+	WORD $0x4fa5e8ff // sdot by lane 3: v31, v7, v5
+	SUB $16, R14
 
-eights6Test:
-	CMP $8, R13
-	BGE eights6
-	VLD1 (R6), [V0.S4, V1.S4, V2.S4, V3.S4]
-	VLD1R.P 4(R5), [V4.S4]
+sixteens6Test:
+	CMP $16, R14
+	BGE sixteens6
+	VLD1 (R7), [V0.S4, V1.S4, V2.S4, V3.S4]
+	VLD1R.P 4(R6), [V4.S4]
 	FMOVQ 0(R2), F5
 	WORD $0x4e21d908 // scvtf v8, v8
 	WORD $0x6e24dd08 // fmul v8, v8, v4
@@ -1207,8 +1111,8 @@ eights6Test:
 	WORD $0x6e24dd6b // fmul v11, v11, v4
 	WORD $0x6e23dd6b // fmul v11, v11, v3
 	WORD $0x4e25d56b // fadd v11, v11, v5
-	ADD R7, R2
-	VLD1R.P 4(R5), [V4.S4]
+	ADD R8, R2
+	VLD1R.P 4(R6), [V4.S4]
 	FMOVQ 0(R2), F5
 	WORD $0x4e21d98c // scvtf v12, v12
 	WORD $0x6e24dd8c // fmul v12, v12, v4
@@ -1229,8 +1133,8 @@ eights6Test:
 	WORD $0x6e24ddef // fmul v15, v15, v4
 	WORD $0x6e23ddef // fmul v15, v15, v3
 	WORD $0x4e25d5ef // fadd v15, v15, v5
-	ADD R7, R2
-	VLD1R.P 4(R5), [V4.S4]
+	ADD R8, R2
+	VLD1R.P 4(R6), [V4.S4]
 	FMOVQ 0(R2), F5
 	WORD $0x4e21da10 // scvtf v16, v16
 	WORD $0x6e24de10 // fmul v16, v16, v4
@@ -1251,8 +1155,8 @@ eights6Test:
 	WORD $0x6e24de73 // fmul v19, v19, v4
 	WORD $0x6e23de73 // fmul v19, v19, v3
 	WORD $0x4e25d673 // fadd v19, v19, v5
-	ADD R7, R2
-	VLD1R.P 4(R5), [V4.S4]
+	ADD R8, R2
+	VLD1R.P 4(R6), [V4.S4]
 	FMOVQ 0(R2), F5
 	WORD $0x4e21da94 // scvtf v20, v20
 	WORD $0x6e24de94 // fmul v20, v20, v4
@@ -1273,8 +1177,8 @@ eights6Test:
 	WORD $0x6e24def7 // fmul v23, v23, v4
 	WORD $0x6e23def7 // fmul v23, v23, v3
 	WORD $0x4e25d6f7 // fadd v23, v23, v5
-	ADD R7, R2
-	VLD1R.P 4(R5), [V4.S4]
+	ADD R8, R2
+	VLD1R.P 4(R6), [V4.S4]
 	FMOVQ 0(R2), F5
 	WORD $0x4e21db18 // scvtf v24, v24
 	WORD $0x6e24df18 // fmul v24, v24, v4
@@ -1295,8 +1199,8 @@ eights6Test:
 	WORD $0x6e24df7b // fmul v27, v27, v4
 	WORD $0x6e23df7b // fmul v27, v27, v3
 	WORD $0x4e25d77b // fadd v27, v27, v5
-	ADD R7, R2
-	VLD1R.P 4(R5), [V4.S4]
+	ADD R8, R2
+	VLD1R.P 4(R6), [V4.S4]
 	FMOVQ 0(R2), F5
 	WORD $0x4e21db9c // scvtf v28, v28
 	WORD $0x6e24df9c // fmul v28, v28, v4
@@ -1317,20 +1221,20 @@ eights6Test:
 	WORD $0x6e24dfff // fmul v31, v31, v4
 	WORD $0x6e23dfff // fmul v31, v31, v3
 	WORD $0x4e25d7ff // fadd v31, v31, v5
-	ADD R7, R2
-	VST1.P [V8.S4, V9.S4, V10.S4, V11.S4], (R1)(R11)
-	ADD $1088, R3
-	VST1.P [V12.S4, V13.S4, V14.S4, V15.S4], (R1)(R11)
-	ADD $1088, R3
-	VST1.P [V16.S4, V17.S4, V18.S4, V19.S4], (R1)(R11)
-	ADD $1088, R3
-	VST1.P [V20.S4, V21.S4, V22.S4, V23.S4], (R1)(R11)
-	ADD $1088, R3
-	VST1.P [V24.S4, V25.S4, V26.S4, V27.S4], (R1)(R11)
-	ADD $1088, R3
-	VST1.P [V28.S4, V29.S4, V30.S4, V31.S4], (R1)(R11)
-	ADD $1088, R3
-	SUB $6, R10
+	ADD R8, R2
+	VST1.P [V8.S4, V9.S4, V10.S4, V11.S4], (R1)(R12)
+	ADD $576, R3
+	VST1.P [V12.S4, V13.S4, V14.S4, V15.S4], (R1)(R12)
+	ADD $576, R3
+	VST1.P [V16.S4, V17.S4, V18.S4, V19.S4], (R1)(R12)
+	ADD $576, R3
+	VST1.P [V20.S4, V21.S4, V22.S4, V23.S4], (R1)(R12)
+	ADD $576, R3
+	VST1.P [V24.S4, V25.S4, V26.S4, V27.S4], (R1)(R12)
+	ADD $576, R3
+	VST1.P [V28.S4, V29.S4, V30.S4, V31.S4], (R1)(R12)
+	ADD $576, R3
+	SUB $6, R11
 	B tile
 
 below6:
@@ -1356,214 +1260,132 @@ below6:
 	VEOR V25.B16, V25.B16, V25.B16
 	VEOR V26.B16, V26.B16, V26.B16
 	VEOR V27.B16, V27.B16, V27.B16
-	B eights5Test
+	B sixteens5Test
 
-eights5:
-	PRFM (R8), PLDL2KEEP
-	ADD R9, R8
-	MOVD R12, R0
+sixteens5:
+	PRFM (R9), PLDL2KEEP
+	ADD R10, R9
+	MOVD R13, R0
 	FMOVQ (R0), F0
-	ADD $1088, R0
+	ADD $576, R0
 	FMOVQ (R0), F1
-	ADD $1088, R0
+	ADD $576, R0
 	FMOVQ (R0), F2
-	ADD $1088, R0
+	ADD $576, R0
 	FMOVQ (R0), F3
-	ADD $1088, R0
+	ADD $576, R0
 	FMOVQ (R0), F4
-	ADD $1088, R0
-	ADD $16, R12
-	VLD2.P 16(R4), [V6.B8, V7.B8]
-	WORD $0x0f08a4c6 // sxtl v6, v6
-	WORD $0x0f4020c8 // smlal half 0 by lane 0: v8, v6, v0
-	WORD $0x4f4020c9 // smlal half 1 by lane 0: v9, v6, v0
-	WORD $0x0f4120cc // smlal half 0 by lane 0: v12, v6, v1
-	WORD $0x4f4120cd // smlal half 1 by lane 0: v13, v6, v1
-	WORD $0x0f4220d0 // smlal half 0 by lane 0: v16, v6, v2
-	WORD $0x4f4220d1 // smlal half 1 by lane 0: v17, v6, v2
-	WORD $0x0f4320d4 // smlal half 0 by lane 0: v20, v6, v3
-	WORD $0x4f4320d5 // smlal half 1 by lane 0: v21, v6, v3
-	WORD $0x0f4420d8 // smlal half 0 by lane 0: v24, v6, v4
-	WORD $0x4f4420d9 // smlal half 1 by lane 0: v25, v6, v4
-	WORD $0x0f08a4e7 // sxtl v7, v7
-	WORD $0x0f5020e8 // smlal half 0 by lane 1: v8, v7, v0
-	WORD $0x4f5020e9 // smlal half 1 by lane 1: v9, v7, v0
-	WORD $0x0f5120ec // smlal half 0 by lane 1: v12, v7, v1
-	WORD $0x4f5120ed // smlal half 1 by lane 1: v13, v7, v1
-	WORD $0x0f5220f0 // smlal half 0 by lane 1: v16, v7, v2
-	WORD $0x4f5220f1 // smlal half 1 by lane 1: v17, v7, v2
-	WORD $0x0f5320f4 // smlal half 0 by lane 1: v20, v7, v3
-	WORD $0x4f5320f5 // smlal half 1 by lane 1: v21, v7, v3
-	WORD $0x0f5420f8 // smlal half 0 by lane 1: v24, v7, v4
-	WORD $0x4f5420f9 // smlal half 1 by lane 1: v25, v7, v4
-	VLD2.P 16(R4), [V6.B8, V7.B8]
-	WORD $0x0f08a4c6 // sxtl v6, v6
-	WORD $0x0f4020ca // smlal half 0 by lane 0: v10, v6, v0
-	WORD $0x4f4020cb // smlal half 1 by lane 0: v11, v6, v0
-	WORD $0x0f4120ce // smlal half 0 by lane 0: v14, v6, v1
-	WORD $0x4f4120cf // smlal half 1 by lane 0: v15, v6, v1
-	WORD $0x0f4220d2 // smlal half 0 by lane 0: v18, v6, v2
-	WORD $0x4f4220d3 // smlal half 1 by lane 0: v19, v6, v2
-	WORD $0x0f4320d6 // smlal half 0 by lane 0: v22, v6, v3
-	WORD $0x4f4320d7 // smlal half 1 by lane 0: v23, v6, v3
-	WORD $0x0f4420da // smlal half 0 by lane 0: v26, v6, v4
-	WORD $0x4f4420db // smlal half 1 by lane 0: v27, v6, v4
-	WORD $0x0f08a4e7 // sxtl v7, v7
-	WORD $0x0f5020ea // smlal half 0 by lane 1: v10, v7, v0
-	WORD $0x4f5020eb // smlal half 1 by lane 1: v11, v7, v0
-	WORD $0x0f5120ee // smlal half 0 by lane 1: v14, v7, v1
-	WORD $0x4f5120ef // smlal half 1 by lane 1: v15, v7, v1
-	WORD $0x0f5220f2 // smlal half 0 by lane 1: v18, v7, v2
-	WORD $0x4f5220f3 // smlal half 1 by lane 1: v19, v7, v2
-	WORD $0x0f5320f6 // smlal half 0 by lane 1: v22, v7, v3
-	WORD $0x4f5320f7 // smlal half 1 by lane 1: v23, v7, v3
-	WORD $0x0f5420fa // smlal half 0 by lane 1: v26, v7, v4
-	WORD $0x4f5420fb // smlal half 1 by lane 1: v27, v7, v4
-	VLD2.P 16(R4), [V6.B8, V7.B8]
-	WORD $0x0f08a4c6 // sxtl v6, v6
-	WORD $0x0f6020c8 // smlal half 0 by lane 2: v8, v6, v0
-	WORD $0x4f6020c9 // smlal half 1 by lane 2: v9, v6, v0
-	WORD $0x0f6120cc // smlal half 0 by lane 2: v12, v6, v1
-	WORD $0x4f6120cd // smlal half 1 by lane 2: v13, v6, v1
-	WORD $0x0f6220d0 // smlal half 0 by lane 2: v16, v6, v2
-	WORD $0x4f6220d1 // smlal half 1 by lane 2: v17, v6, v2
-	WORD $0x0f6320d4 // smlal half 0 by lane 2: v20, v6, v3
-	WORD $0x4f6320d5 // smlal half 1 by lane 2: v21, v6, v3
-	WORD $0x0f6420d8 // smlal half 0 by lane 2: v24, v6, v4
-	WORD $0x4f6420d9 // smlal half 1 by lane 2: v25, v6, v4
-	WORD $0x0f08a4e7 // sxtl v7, v7
-	WORD $0x0f7020e8 // smlal half 0 by lane 3: v8, v7, v0
-	WORD $0x4f7020e9 // smlal half 1 by lane 3: v9, v7, v0
-	WORD $0x0f7120ec // smlal half 0 by lane 3: v12, v7, v1
-	WORD $0x4f7120ed // smlal half 1 by lane 3: v13, v7, v1
-	WORD $0x0f7220f0 // smlal half 0 by lane 3: v16, v7, v2
-	WORD $0x4f7220f1 // smlal half 1 by lane 3: v17, v7, v2
-	WORD $0x0f7320f4 // smlal half 0 by lane 3: v20, v7, v3
-	WORD $0x4f7320f5 // smlal half 1 by lane 3: v21, v7, v3
-	WORD $0x0f7420f8 // smlal half 0 by lane 3: v24, v7, v4
-	WORD $0x4f7420f9 // smlal half 1 by lane 3: v25, v7, v4
-	VLD2.P 16(R4), [V6.B8, V7.B8]
-	WORD $0x0f08a4c6 // sxtl v6, v6
-	WORD $0x0f6020ca // smlal half 0 by lane 2: v10, v6, v0
-	WORD $0x4f6020cb // smlal half 1 by lane 2: v11, v6, v0
-	WORD $0x0f6120ce // smlal half 0 by lane 2: v14, v6, v1
-	WORD $0x4f6120cf // smlal half 1 by lane 2: v15, v6, v1
-	WORD $0x0f6220d2 // smlal half 0 by lane 2: v18, v6, v2
-	WORD $0x4f6220d3 // smlal half 1 by lane 2: v19, v6, v2
-	WORD $0x0f6320d6 // smlal half 0 by lane 2: v22, v6, v3
-	WORD $0x4f6320d7 // smlal half 1 by lane 2: v23, v6, v3
-	WORD $0x0f6420da // smlal half 0 by lane 2: v26, v6, v4
-	WORD $0x4f6420db // smlal half 1 by lane 2: v27, v6, v4
-	WORD $0x0f08a4e7 // sxtl v7, v7
-	WORD $0x0f7020ea // smlal half 0 by lane 3: v10, v7, v0
-	WORD $0x4f7020eb // smlal half 1 by lane 3: v11, v7, v0
-	WORD $0x0f7120ee // smlal half 0 by lane 3: v14, v7, v1
-	WORD $0x4f7120ef // smlal half 1 by lane 3: v15, v7, v1
-	WORD $0x0f7220f2 // smlal half 0 by lane 3: v18, v7, v2
-	WORD $0x4f7220f3 // smlal half 1 by lane 3: v19, v7, v2
-	WORD $0x0f7320f6 // smlal half 0 by lane 3: v22, v7, v3
-	WORD $0x4f7320f7 // smlal half 1 by lane 3: v23, v7, v3
-	WORD $0x0f7420fa // smlal half 0 by lane 3: v26, v7, v4
-	WORD $0x4f7420fb // smlal half 1 by lane 3: v27, v7, v4
-	VLD2.P 16(R4), [V6.B8, V7.B8]
-	WORD $0x0f08a4c6 // sxtl v6, v6
-	WORD $0x0f4028c8 // smlal half 0 by lane 4: v8, v6, v0
-	WORD $0x4f4028c9 // smlal half 1 by lane 4: v9, v6, v0
-	WORD $0x0f4128cc // smlal half 0 by lane 4: v12, v6, v1
-	WORD $0x4f4128cd // smlal half 1 by lane 4: v13, v6, v1
-	WORD $0x0f4228d0 // smlal half 0 by lane 4: v16, v6, v2
-	WORD $0x4f4228d1 // smlal half 1 by lane 4: v17, v6, v2
-	WORD $0x0f4328d4 // smlal half 0 by lane 4: v20, v6, v3
-	WORD $0x4f4328d5 // smlal half 1 by lane 4: v21, v6, v3
-	WORD $0x0f4428d8 // smlal half 0 by lane 4: v24, v6, v4
-	WORD $0x4f4428d9 // smlal half 1 by lane 4: v25, v6, v4
-	WORD $0x0f08a4e7 // sxtl v7, v7
-	WORD $0x0f5028e8 // smlal half 0 by lane 5: v8, v7, v0
-	WORD $0x4f5028e9 // smlal half 1 by lane 5: v9, v7, v0
-	WORD $0x0f5128ec // smlal half 0 by lane 5: v12, v7, v1
-	WORD $0x4f5128ed // smlal half 1 by lane 5: v13, v7, v1
-	WORD $0x0f5228f0 // smlal half 0 by lane 5: v16, v7, v2
-	WORD $0x4f5228f1 // smlal half 1 by lane 5: v17, v7, v2
-	WORD $0x0f5328f4 // smlal half 0 by lane 5: v20, v7, v3
-	WORD $0x4f5328f5 // smlal half 1 by lane 5: v21, v7, v3
-	WORD $0x0f5428f8 // smlal half 0 by lane 5: v24, v7, v4
-	WORD $0x4f5428f9 // smlal half 1 by lane 5: v25, v7, v4
-	VLD2.P 16(R4), [V6.B8, V7.B8]
-	WORD $0x0f08a4c6 // sxtl v6, v6
-	WORD $0x0f4028ca // smlal half 0 by lane 4: v10, v6, v0
-	WORD $0x4f4028cb // smlal half 1 by lane 4: v11, v6, v0
-	WORD $0x0f4128ce // smlal half 0 by lane 4: v14, v6, v1
-	WORD $0x4f4128cf // smlal half 1 by lane 4: v15, v6, v1
-	WORD $0x0f4228d2 // smlal half 0 by lane 4: v18, v6, v2
-	WORD $0x4f4228d3 // smlal half 1 by lane 4: v19, v6, v2
-	WORD $0x0f4328d6 // smlal half 0 by lane 4: v22, v6, v3
-	WORD $0x4f4328d7 // smlal half 1 by lane 4: v23, v6, v3
-	WORD $0x0f4428da // smlal half 0 by lane 4: v26, v6, v4
-	WORD $0x4f4428db // smlal half 1 by lane 4: v27, v6, v4
-	WORD $0x0f08a4e7 // sxtl v7, v7
-	WORD $0x0f5028ea // smlal half 0 by lane 5: v10, v7, v0
-	WORD $0x4f5028eb // smlal half 1 by lane 5: v11, v7, v0
-	WORD $0x0f5128ee // smlal half 0 by lane 5: v14, v7, v1
-	WORD $0x4f5128ef // smlal half 1 by lane 5: v15, v7, v1
-	WORD $0x0f5228f2 // smlal half 0 by lane 5: v18, v7, v2
-	WORD $0x4f5228f3 // smlal half 1 by lane 5: v19, v7, v2
-	WORD $0x0f5328f6 // smlal half 0 by lane 5: v22, v7, v3
-	WORD $0x4f5328f7 // smlal half 1 by lane 5: v23, v7, v3
-	WORD $0x0f5428fa // smlal half 0 by lane 5: v26, v7, v4
-	WORD $0x4f5428fb // smlal half 1 by lane 5: v27, v7, v4
-	VLD2.P 16(R4), [V6.B8, V7.B8]
-	WORD $0x0f08a4c6 // sxtl v6, v6
-	WORD $0x0f6028c8 // smlal half 0 by lane 6: v8, v6, v0
-	WORD $0x4f6028c9 // smlal half 1 by lane 6: v9, v6, v0
-	WORD $0x0f6128cc // smlal half 0 by lane 6: v12, v6, v1
-	WORD $0x4f6128cd // smlal half 1 by lane 6: v13, v6, v1
-	WORD $0x0f6228d0 // smlal half 0 by lane 6: v16, v6, v2
-	WORD $0x4f6228d1 // smlal half 1 by lane 6: v17, v6, v2
-	WORD $0x0f6328d4 // smlal half 0 by lane 6: v20, v6, v3
-	WORD $0x4f6328d5 // smlal half 1 by lane 6: v21, v6, v3
-	WORD $0x0f6428d8 // smlal half 0 by lane 6: v24, v6, v4
-	WORD $0x4f6428d9 // smlal half 1 by lane 6: v25, v6, v4
-	WORD $0x0f08a4e7 // sxtl v7, v7
-	WORD $0x0f7028e8 // smlal half 0 by lane 7: v8, v7, v0
-	WORD $0x4f7028e9 // smlal half 1 by lane 7: v9, v7, v0
-	WORD $0x0f7128ec // smlal half 0 by lane 7: v12, v7, v1
-	WORD $0x4f7128ed // smlal half 1 by lane 7: v13, v7, v1
-	WORD $0x0f7228f0 // smlal half 0 by lane 7: v16, v7, v2
-	WORD $0x4f7228f1 // smlal half 1 by lane 7: v17, v7, v2
-	WORD $0x0f7328f4 // smlal half 0 by lane 7: v20, v7, v3
-	WORD $0x4f7328f5 // smlal half 1 by lane 7: v21, v7, v3
-	WORD $0x0f7428f8 // smlal half 0 by lane 7: v24, v7, v4
-	WORD $0x4f7428f9 // smlal half 1 by lane 7: v25, v7, v4
-	VLD2.P 16(R4), [V6.B8, V7.B8]
-	WORD $0x0f08a4c6 // sxtl v6, v6
-	WORD $0x0f6028ca // smlal half 0 by lane 6: v10, v6, v0
-	WORD $0x4f6028cb // smlal half 1 by lane 6: v11, v6, v0
-	WORD $0x0f6128ce // smlal half 0 by lane 6: v14, v6, v1
-	WORD $0x4f6128cf // smlal half 1 by lane 6: v15, v6, v1
-	WORD $0x0f6228d2 // smlal half 0 by lane 6: v18, v6, v2
-	WORD $0x4f6228d3 // smlal half 1 by lane 6: v19, v6, v2
-	WORD $0x0f6328d6 // smlal half 0 by lane 6: v22, v6, v3
-	WORD $0x4f6328d7 // smlal half 1 by lane 6: v23, v6, v3
-	WORD $0x0f6428da // smlal half 0 by lane 6: v26, v6, v4
-	WORD $0x4f6428db // smlal half 1 by lane 6: v27, v6, v4
-	WORD $0x0f08a4e7 // sxtl v7, v7
-	WORD $0x0f7028ea // smlal half 0 by lane 7: v10, v7, v0
-	WORD $0x4f7028eb // smlal half 1 by lane 7: v11, v7, v0
-	WORD $0x0f7128ee // smlal half 0 by lane 7: v14, v7, v1
-	WORD $0x4f7128ef // smlal half 1 by lane 7: v15, v7, v1
-	WORD $0x0f7228f2 // smlal half 0 by lane 7: v18, v7, v2
-	WORD $0x4f7228f3 // smlal half 1 by lane 7: v19, v7, v2
-	WORD $0x0f7328f6 // smlal half 0 by lane 7: v22, v7, v3
-	WORD $0x4f7328f7 // smlal half 1 by lane 7: v23, v7, v3
-	WORD $0x0f7428fa // smlal half 0 by lane 7: v26, v7, v4
-	WORD $0x4f7428fb // smlal half 1 by lane 7: v27, v7, v4
-	SUB $8, R13
+	ADD $576, R0
+	ADD $16, R13
+	VMOVI $128, V6.B16
+	VEOR V6.B16, V0.B16, V0.B16
+	VEOR V6.B16, V1.B16, V1.B16
+	VEOR V6.B16, V2.B16, V2.B16
+	VEOR V6.B16, V3.B16, V3.B16
+	VEOR V6.B16, V4.B16, V4.B16
+	VLD1.P 16(R4), [V6.S4]
+	WORD $0x4f80e0c8 // sdot by lane 0: v8, v6, v0
+	WORD $0x4f81e0cc // sdot by lane 0: v12, v6, v1
+	WORD $0x4f82e0d0 // sdot by lane 0: v16, v6, v2
+	WORD $0x4f83e0d4 // sdot by lane 0: v20, v6, v3
+	WORD $0x4f84e0d8 // sdot by lane 0: v24, v6, v4
+	VLD1.P 16(R4), [V7.S4]
+	WORD $0x4f80e0e9 // sdot by lane 0: v9, v7, v0
+	WORD $0x4f81e0ed // sdot by lane 0: v13, v7, v1
+	WORD $0x4f82e0f1 // sdot by lane 0: v17, v7, v2
+	WORD $0x4f83e0f5 // sdot by lane 0: v21, v7, v3
+	WORD $0x4f84e0f9 // sdot by lane 0: v25, v7, v4
+	VLD1.P 16(R4), [V6.S4]
+	WORD $0x4f80e0ca // sdot by lane 0: v10, v6, v0
+	WORD $0x4f81e0ce // sdot by lane 0: v14, v6, v1
+	WORD $0x4f82e0d2 // sdot by lane 0: v18, v6, v2
+	WORD $0x4f83e0d6 // sdot by lane 0: v22, v6, v3
+	WORD $0x4f84e0da // sdot by lane 0: v26, v6, v4
+	VLD1.P 16(R4), [V7.S4]
+	WORD $0x4f80e0eb // sdot by lane 0: v11, v7, v0
+	WORD $0x4f81e0ef // sdot by lane 0: v15, v7, v1
+	WORD $0x4f82e0f3 // sdot by lane 0: v19, v7, v2
+	WORD $0x4f83e0f7 // sdot by lane 0: v23, v7, v3
+	WORD $0x4f84e0fb // sdot by lane 0: v27, v7, v4
+	VLD1.P 16(R4), [V6.S4]
+	WORD $0x4fa0e0c8 // sdot by lane 1: v8, v6, v0
+	WORD $0x4fa1e0cc // sdot by lane 1: v12, v6, v1
+	WORD $0x4fa2e0d0 // sdot by lane 1: v16, v6, v2
+	WORD $0x4fa3e0d4 // sdot by lane 1: v20, v6, v3
+	WORD $0x4fa4e0d8 // sdot by lane 1: v24, v6, v4
+	VLD1.P 16(R4), [V7.S4]
+	WORD $0x4fa0e0e9 // sdot by lane 1: v9, v7, v0
+	WORD $0x4fa1e0ed // sdot by lane 1: v13, v7, v1
+	WORD $0x4fa2e0f1 // sdot by lane 1: v17, v7, v2
+	WORD $0x4fa3e0f5 // sdot by lane 1: v21, v7, v3
+	WORD $0x4fa4e0f9 // sdot by lane 1: v25, v7, v4
+	VLD1.P 16(R4), [V6.S4]
+	WORD $0x4fa0e0ca // sdot by lane 1: v10, v6, v0
+	WORD $0x4fa1e0ce // sdot by lane 1: v14, v6, v1
+	WORD $0x4fa2e0d2 // sdot by lane 1: v18, v6, v2
+	WORD $0x4fa3e0d6 // sdot by lane 1: v22, v6, v3
+	WORD $0x4fa4e0da // sdot by lane 1: v26, v6, v4
+	VLD1.P 16(R4), [V7.S4]
+	WORD $0x4fa0e0eb // sdot by lane 1: v11, v7, v0
+	WORD $0x4fa1e0ef // sdot by lane 1: v15, v7, v1
+	WORD $0x4fa2e0f3 // sdot by lane 1: v19, v7, v2
+	WORD $0x4fa3e0f7 // sdot by lane 1: v23, v7, v3
+	WORD $0x4fa4e0fb // sdot by lane 1: v27, v7, v4
+	VLD1.P 16(R4), [V6.S4]
+	WORD $0x4f80e8c8 // sdot by lane 2: v8, v6, v0
+	WORD $0x4f81e8cc // sdot by lane 2: v12, v6, v1
+	WORD $0x4f82e8d0 // sdot by lane 2: v16, v6, v2
+	WORD $0x4f83e8d4 // sdot by lane 2: v20, v6, v3
+	WORD $0x4f84e8d8 // sdot by lane 2: v24, v6, v4
+	VLD1.P 16(R4), [V7.S4]
+	WORD $0x4f80e8e9 // sdot by lane 2: v9, v7, v0
+	WORD $0x4f81e8ed // sdot by lane 2: v13, v7, v1
+	WORD $0x4f82e8f1 // sdot by lane 2: v17, v7, v2
+	WORD $0x4f83e8f5 // sdot by lane 2: v21, v7, v3
+	WORD $0x4f84e8f9 // sdot by lane 2: v25, v7, v4
+	VLD1.P 16(R4), [V6.S4]
+	WORD $0x4f80e8ca // sdot by lane 2: v10, v6, v0
+	WORD $0x4f81e8ce // sdot by lane 2: v14, v6, v1
+	WORD $0x4f82e8d2 // sdot by lane 2: v18, v6, v2
+	WORD $0x4f83e8d6 // sdot by lane 2: v22, v6, v3
+	WORD $0x4f84e8da // sdot by lane 2: v26, v6, v4
+	VLD1.P 16(R4), [V7.S4]
+	WORD $0x4f80e8eb // sdot by lane 2: v11, v7, v0
+	WORD $0x4f81e8ef // sdot by lane 2: v15, v7, v1
+	WORD $0x4f82e8f3 // sdot by lane 2: v19, v7, v2
+	WORD $0x4f83e8f7 // sdot by lane 2: v23, v7, v3
+	WORD $0x4f84e8fb // sdot by lane 2: v27, v7, v4
+	VLD1.P 16(R4), [V6.S4]
+	WORD $0x4fa0e8c8 // sdot by lane 3: v8, v6, v0
+	WORD $0x4fa1e8cc // sdot by lane 3: v12, v6, v1
+	WORD $0x4fa2e8d0 // sdot by lane 3: v16, v6, v2
+	WORD $0x4fa3e8d4 // sdot by lane 3: v20, v6, v3
+	WORD $0x4fa4e8d8 // sdot by lane 3: v24, v6, v4
+	VLD1.P 16(R4), [V7.S4]
+	WORD $0x4fa0e8e9 // sdot by lane 3: v9, v7, v0
+	WORD $0x4fa1e8ed // sdot by lane 3: v13, v7, v1
+	WORD $0x4fa2e8f1 // sdot by lane 3: v17, v7, v2
+	WORD $0x4fa3e8f5 // sdot by lane 3: v21, v7, v3
+	WORD $0x4fa4e8f9 // sdot by lane 3: v25, v7, v4
+	VLD1.P 16(R4), [V6.S4]
+	WORD $0x4fa0e8ca // sdot by lane 3: v10, v6, v0
+	WORD $0x4fa1e8ce // sdot by lane 3: v14, v6, v1
+	WORD $0x4fa2e8d2 // sdot by lane 3: v18, v6, v2
+	WORD $0x4fa3e8d6 // sdot by lane 3: v22, v6, v3
+	WORD $0x4fa4e8da // sdot by lane 3: v26, v6, v4
+	VLD1.P 16(R4), [V7.S4]
+	WORD $0x4fa0e8eb // sdot by lane 3: v11, v7, v0
+	WORD $0x4fa1e8ef // sdot by lane 3: v15, v7, v1
+	WORD $0x4fa2e8f3 // sdot by lane 3: v19, v7, v2
+	WORD $0x4fa3e8f7 // sdot by lane 3: v23, v7, v3
+	WORD $0x4fa4e8fb // sdot by lane 3: v27, v7, v4
+	SUB $16, R14
 
-eights5Test:
-	CMP $8, R13
-	BGE eights5
-	VLD1 (R6), [V0.S4, V1.S4, V2.S4, V3.S4]
-	VLD1R.P 4(R5), [V4.S4]
+sixteens5Test:
+	CMP $16, R14
+	BGE sixteens5
+	VLD1 (R7), [V0.S4, V1.S4, V2.S4, V3.S4]
+	VLD1R.P 4(R6), [V4.S4]
 	FMOVQ 0(R2), F5
 	WORD $0x4e21d908 // scvtf v8, v8
 	WORD $0x6e24dd08 // fmul v8, v8, v4
@@ -1584,8 +1406,8 @@ eights5Test:
 	WORD $0x6e24dd6b // fmul v11, v11, v4
 	WORD $0x6e23dd6b // fmul v11, v11, v3
 	WORD $0x4e25d56b // fadd v11, v11, v5
-	ADD R7, R2
-	VLD1R.P 4(R5), [V4.S4]
+	ADD R8, R2
+	VLD1R.P 4(R6), [V4.S4]
 	FMOVQ 0(R2), F5
 	WORD $0x4e21d98c // scvtf v12, v12
 	WORD $0x6e24dd8c // fmul v12, v12, v4
@@ -1606,8 +1428,8 @@ eights5Test:
 	WORD $0x6e24ddef // fmul v15, v15, v4
 	WORD $0x6e23ddef // fmul v15, v15, v3
 	WORD $0x4e25d5ef // fadd v15, v15, v5
-	ADD R7, R2
-	VLD1R.P 4(R5), [V4.S4]
+	ADD R8, R2
+	VLD1R.P 4(R6), [V4.S4]
 	FMOVQ 0(R2), F5
 	WORD $0x4e21da10 // scvtf v16, v16
 	WORD $0x6e24de10 // fmul v16, v16, v4
@@ -1628,8 +1450,8 @@ eights5Test:
 	WORD $0x6e24de73 // fmul v19, v19, v4
 	WORD $0x6e23de73 // fmul v19, v19, v3
 	WORD $0x4e25d673 // fadd v19, v19, v5
-	ADD R7, R2
-	VLD1R.P 4(R5), [V4.S4]
+	ADD R8, R2
+	VLD1R.P 4(R6), [V4.S4]
 	FMOVQ 0(R2), F5
 	WORD $0x4e21da94 // scvtf v20, v20
 	WORD $0x6e24de94 // fmul v20, v20, v4
@@ -1650,8 +1472,8 @@ eights5Test:
 	WORD $0x6e24def7 // fmul v23, v23, v4
 	WORD $0x6e23def7 // fmul v23, v23, v3
 	WORD $0x4e25d6f7 // fadd v23, v23, v5
-	ADD R7, R2
-	VLD1R.P 4(R5), [V4.S4]
+	ADD R8, R2
+	VLD1R.P 4(R6), [V4.S4]
 	FMOVQ 0(R2), F5
 	WORD $0x4e21db18 // scvtf v24, v24
 	WORD $0x6e24df18 // fmul v24, v24, v4
@@ -1672,18 +1494,18 @@ eights5Test:
 	WORD $0x6e24df7b // fmul v27, v27, v4
 	WORD $0x6e23df7b // fmul v27, v27, v3
 	WORD $0x4e25d77b // fadd v27, v27, v5
-	ADD R7, R2
-	VST1.P [V8.S4, V9.S4, V10.S4, V11.S4], (R1)(R11)
-	ADD $1088, R3
-	VST1.P [V12.S4, V13.S4, V14.S4, V15.S4], (R1)(R11)
-	ADD $1088, R3
-	VST1.P [V16.S4, V17.S4, V18.S4, V19.S4], (R1)(R11)
-	ADD $1088, R3
-	VST1.P [V20.S4, V21.S4, V22.S4, V23.S4], (R1)(R11)
-	ADD $1088, R3
-	VST1.P [V24.S4, V25.S4, V26.S4, V27.S4], (R1)(R11)
-	ADD $1088, R3
-	SUB $5, R10
+	ADD R8, R2
+	VST1.P [V8.S4, V9.S4, V10.S4, V11.S4], (R1)(R12)
+	ADD $576, R3
+	VST1.P [V12.S4, V13.S4, V14.S4, V15.S4], (R1)(R12)
+	ADD $576, R3
+	VST1.P [V16.S4, V17.S4, V18.S4, V19.S4], (R1)(R12)
+	ADD $576, R3
+	VST1.P [V20.S4, V21.S4, V22.S4, V23.S4], (R1)(R12)
+	ADD $576, R3
+	VST1.P [V24.S4, V25.S4, V26.S4, V27.S4], (R1)(R12)
+	ADD $576, R3
+	SUB $5, R11
 	B tile
 
 below5:
@@ -1705,180 +1527,113 @@ below5:
 	VEOR V21.B16, V21.B16, V21.B16
 	VEOR V22.B16, V22.B16, V22.B16
 	VEOR V23.B16, V23.B16, V23.B16
-	B eights4Test
+	B sixteens4Test
 
-eights4:
-	PRFM (R8), PLDL2KEEP
-	ADD R9, R8
-	MOVD R12, R0
+sixteens4:
+	PRFM (R9), PLDL2KEEP
+	ADD R10, R9
+	MOVD R13, R0
 	FMOVQ (R0), F0
-	ADD $1088, R0
+	ADD $576, R0
 	FMOVQ (R0), F1
-	ADD $1088, R0
+	ADD $576, R0
 	FMOVQ (R0), F2
-	ADD $1088, R0
+	ADD $576, R0
 	FMOVQ (R0), F3
-	ADD $1088, R0
-	ADD $16, R12
-	VLD2.P 16(R4), [V6.B8, V7.B8]
-	WORD $0x0f08a4c6 // sxtl v6, v6
-	WORD $0x0f4020c8 // smlal half 0 by lane 0: v8, v6, v0
-	WORD $0x4f4020c9 // smlal half 1 by lane 0: v9, v6, v0
-	WORD $0x0f4120cc // smlal half 0 by lane 0: v12, v6, v1
-	WORD $0x4f4120cd // smlal half 1 by lane 0: v13, v6, v1
-	WORD $0x0f4220d0 // smlal half 0 by lane 0: v16, v6, v2
-	WORD $0x4f4220d1 // smlal half 1 by lane 0: v17, v6, v2
-	WORD $0x0f4320d4 // smlal half 0 by lane 0: v20, v6, v3
-	WORD $0x4f4320d5 // smlal half 1 by lane 0: v21, v6, v3
-	WORD $0x0f08a4e7 // sxtl v7, v7
-	WORD $0x0f5020e8 // smlal half 0 by lane 1: v8, v7, v0
-	WORD $0x4f5020e9 // smlal half 1 by lane 1: v9, v7, v0
-	WORD $0x0f5120ec // smlal half 0 by lane 1: v12, v7, v1
-	WORD $0x4f5120ed // smlal half 1 by lane 1: v13, v7, v1
-	WORD $0x0f5220f0 // smlal half 0 by lane 1: v16, v7, v2
-	WORD $0x4f5220f1 // smlal half 1 by lane 1: v17, v7, v2
-	WORD $0x0f5320f4 // smlal half 0 by lane 1: v20, v7, v3
-	WORD $0x4f5320f5 // smlal half 1 by lane 1: v21, v7, v3
-	VLD2.P 16(R4), [V6.B8, V7.B8]
-	WORD $0x0f08a4c6 // sxtl v6, v6
-	WORD $0x0f4020ca // smlal half 0 by lane 0: v10, v6, v0
-	WORD $0x4f4020cb // smlal half 1 by lane 0: v11, v6, v0
-	WORD $0x0f4120ce // smlal half 0 by lane 0: v14, v6, v1
-	WORD $0x4f4120cf // smlal half 1 by lane 0: v15, v6, v1
-	WORD $0x0f4220d2 // smlal half 0 by lane 0: v18, v6, v2
-	WORD $0x4f4220d3 // smlal half 1 by lane 0: v19, v6, v2
-	WORD $0x0f4320d6 // smlal half 0 by lane 0: v22, v6, v3
-	WORD $0x4f4320d7 // smlal half 1 by lane 0: v23, v6, v3
-	WORD $0x0f08a4e7 // sxtl v7, v7
-	WORD $0x0f5020ea // smlal half 0 by lane 1: v10, v7, v0
-	WORD $0x4f5020eb // smlal half 1 by lane 1: v11, v7, v0
-	WORD $0x0f5120ee // smlal half 0 by lane 1: v14, v7, v1
-	WORD $0x4f5120ef // smlal half 1 by lane 1: v15, v7, v1
-	WORD $0x0f5220f2 // smlal half 0 by lane 1: v18, v7, v2
-	WORD $0x4f5220f3 // smlal half 1 by lane 1: v19, v7, v2
-	WORD $0x0f5320f6 // smlal half 0 by lane 1: v22, v7, v3
-	WORD $0x4f5320f7 // smlal half 1 by lane 1: v23, v7, v3
-	VLD2.P 16(R4), [V6.B8, V7.B8]
-	WORD $0x0f08a4c6 // sxtl v6, v6
-	WORD $0x0f6020c8 // smlal half 0 by lane 2: v8, v6, v0
-	WORD $0x4f6020c9 // smlal half 1 by lane 2: v9, v6, v0
-	WORD $0x0f6120cc // smlal half 0 by lane 2: v12, v6, v1
-	WORD $0x4f6120cd // smlal half 1 by lane 2: v13, v6, v1
-	WORD $0x0f6220d0 // smlal half 0 by lane 2: v16, v6, v2
-	WORD $0x4f6220d1 // smlal half 1 by lane 2: v17, v6, v2
-	WORD $0x0f6320d4 // smlal half 0 by lane 2: v20, v6, v3
-	WORD $0x4f6320d5 // smlal half 1 by lane 2: v21, v6, v3
-	WORD $0x0f08a4e7 // sxtl v7, v7
-	WORD $0x0f7020e8 // smlal half 0 by lane 3: v8, v7, v0
-	WORD $0x4f7020e9 // smlal half 1 by lane 3: v9, v7, v0
-	WORD $0x0f7120ec // smlal half 0 by lane 3: v12, v7, v1
-	WORD $0x4f7120ed // smlal half 1 by lane 3: v13, v7, v1
-	WORD $0x0f7220f0 // smlal half 0 by lane 3: v16, v7, v2
-	WORD $0x4f7220f1 // smlal half 1 by lane 3: v17, v7, v2
-	WORD $0x0f7320f4 // smlal half 0 by lane 3: v20, v7, v3
-	WORD $0x4f7320f5 // smlal half 1 by lane 3: v21, v7, v3
-	VLD2.P 16(R4), [V6.B8, V7.B8]
-	WORD $0x0f08a4c6 // sxtl v6, v6
-	WORD $0x0f6020ca // smlal half 0 by lane 2: v10, v6, v0
-	WORD $0x4f6020cb // smlal half 1 by lane 2: v11, v6, v0
-	WORD $0x0f6120ce // smlal half 0 by lane 2: v14, v6, v1
-	WORD $0x4f6120cf // smlal half 1 by lane 2: v15, v6, v1
-	WORD $0x0f6220d2 // smlal half 0 by lane 2: v18, v6, v2
-	WORD $0x4f6220d3 // smlal half 1 by lane 2: v19, v6, v2
-	WORD $0x0f6320d6 // smlal half 0 by lane 2: v22, v6, v3
-	WORD $0x4f6320d7 // smlal half 1 by lane 2: v23, v6, v3
-	WORD $0x0f08a4e7 // sxtl v7, v7
-	WORD $0x0f7020ea // smlal half 0 by lane 3: v10, v7, v0
-	WORD $0x4f7020eb // smlal half 1 by lane 3: v11, v7, v0
-	WORD $0x0f7120ee // smlal half 0 by lane 3: v14, v7, v1
-	WORD $0x4f7120ef // smlal half 1 by lane 3: v15, v7, v1
-	WORD $0x0f7220f2 // smlal half 0 by lane 3: v18, v7, v2
-	WORD $0x4f7220f3 // smlal half 1 by lane 3: v19, v7, v2
-	WORD $0x0f7320f6 // smlal half 0 by lane 3: v22, v7, v3
-	WORD $0x4f7320f7 // smlal half 1 by lane 3: v23, v7, v3
-	VLD2.P 16(R4), [V6.B8, V7.B8]
-	WORD $0x0f08a4c6 // sxtl v6, v6
-	WORD $0x0f4028c8 // smlal half 0 by lane 4: v8, v6, v0
-	WORD $0x4f4028c9 // smlal half 1 by lane 4: v9, v6, v0
-	WORD $0x0f4128cc // smlal half 0 by lane 4: v12, v6, v1
-	WORD $0x4f4128cd // smlal half 1 by lane 4: v13, v6, v1
-	WORD $0x0f4228d0 // smlal half 0 by lane 4: v16, v6, v2
-	WORD $0x4f4228d1 // smlal half 1 by lane 4: v17, v6, v2
-	WORD $0x0f4328d4 // smlal half 0 by lane 4: v20, v6, v3
-	WORD $0x4f4328d5 // smlal half 1 by lane 4: v21, v6, v3
-	WORD $0x0f08a4e7 // sxtl v7, v7
-	WORD $0x0f5028e8 // smlal half 0 by lane 5: v8, v7, v0
-	WORD $0x4f5028e9 // smlal half 1 by lane 5: v9, v7, v0
-	WORD $0x0f5128ec // smlal half 0 by lane 5: v12, v7, v1
-	WORD $0x4f5128ed // smlal half 1 by lane 5: v13, v7, v1
-	WORD $0x0f5228f0 // smlal half 0 by lane 5: v16, v7, v2
-	WORD $0x4f5228f1 // smlal half 1 by lane 5: v17, v7, v2
-	WORD $0x0f5328f4 // smlal half 0 by lane 5: v20, v7, v3
-	WORD $0x4f5328f5 // smlal half 1 by lane 5: v21, v7, v3
-	VLD2.P 16(R4), [V6.B8, V7.B8]
-	WORD $0x0f08a4c6 // sxtl v6, v6
-	WORD $0x0f4028ca // smlal half 0 by lane 4: v10, v6, v0
-	WORD $0x4f4028cb // smlal half 1 by lane 4: v11, v6, v0
-	WORD $0x0f4128ce // smlal half 0 by lane 4: v14, v6, v1
-	WORD $0x4f4128cf // smlal half 1 by lane 4: v15, v6, v1
-	WORD $0x0f4228d2 // smlal half 0 by lane 4: v18, v6, v2
-	WORD $0x4f4228d3 // smlal half 1 by lane 4: v19, v6, v2
-	WORD $0x0f4328d6 // smlal half 0 by lane 4: v22, v6, v3
-	WORD $0x4f4328d7 // smlal half 1 by lane 4: v23, v6, v3
-	WORD $0x0f08a4e7 // sxtl v7, v7
-	WORD $0x0f5028ea // smlal half 0 by lane 5: v10, v7, v0
-	WORD $0x4f5028eb // smlal half 1 by lane 5: v11, v7, v0
-	WORD $0x0f5128ee // smlal half 0 by lane 5: v14, v7, v1
-	WORD $0x4f5128ef // smlal half 1 by lane 5: v15, v7, v1
-	WORD $0x0f5228f2 // smlal half 0 by lane 5: v18, v7, v2
-	WORD $0x4f5228f3 // smlal half 1 by lane 5: v19, v7, v2
-	WORD $0x0f5328f6 // smlal half 0 by lane 5: v22, v7, v3
-	WORD $0x4f5328f7 // smlal half 1 by lane 5: v23, v7, v3
-	VLD2.P 16(R4), [V6.B8, V7.B8]
-	WORD $0x0f08a4c6 // sxtl v6, v6
-	WORD $0x0f6028c8 // smlal half 0 by lane 6: v8, v6, v0
-	WORD $0x4f6028c9 // smlal half 1 by lane 6: v9, v6, v0
-	WORD $0x0f6128cc // smlal half 0 by lane 6: v12, v6, v1
-	WORD $0x4f6128cd // smlal half 1 by lane 6: v13, v6, v1
-	WORD $0x0f6228d0 // smlal half 0 by lane 6: v16, v6, v2
-	WORD $0x4f6228d1 // smlal half 1 by lane 6: v17, v6, v2
-	WORD $0x0f6328d4 // smlal half 0 by lane 6: v20, v6, v3
-	WORD $0x4f6328d5 // smlal half 1 by lane 6: v21, v6, v3
-	WORD $0x0f08a4e7 // sxtl v7, v7
-	WORD $0x0f7028e8 // smlal half 0 by lane 7: v8, v7, v0
-	WORD $0x4f7028e9 // smlal half 1 by lane 7: v9, v7, v0
-	WORD $0x0f7128ec // smlal half 0 by lane 7: v12, v7, v1
-	WORD $0x4f7128ed // smlal half 1 by lane 7: v13, v7, v1
-	WORD $0x0f7228f0 // smlal half 0 by lane 7: v16, v7, v2
-	WORD $0x4f7228f1 // smlal half 1 by lane 7: v17, v7, v2
-	WORD $0x0f7328f4 // smlal half 0 by lane 7: v20, v7, v3
-	WORD $0x4f7328f5 // smlal half 1 by lane 7: v21, v7, v3
-	VLD2.P 16(R4), [V6.B8, V7.B8]
-	WORD $0x0f08a4c6 // sxtl v6, v6
-	WORD $0x0f6028ca // smlal half 0 by lane 6: v10, v6, v0
-	WORD $0x4f6028cb // smlal half 1 by lane 6: v11, v6, v0
-	WORD $0x0f6128ce // smlal half 0 by lane 6: v14, v6, v1
-	WORD $0x4f6128cf // smlal half 1 by lane 6: v15, v6, v1
-	WORD $0x0f6228d2 // smlal half 0 by lane 6: v18, v6, v2
-	WORD $0x4f6228d3 // smlal half 1 by lane 6: v19, v6, v2
-	WORD $0x0f6328d6 // smlal half 0 by lane 6: v22, v6, v3
-	WORD $0x4f6328d7 // smlal half 1 by lane 6: v23, v6, v3
-	WORD $0x0f08a4e7 // sxtl v7, v7
-	WORD $0x0f7028ea // smlal half 0 by lane 7: v10, v7, v0
-	WORD $0x4f7028eb // smlal half 1 by lane 7: v11, v7, v0
-	WORD $0x0f7128ee // smlal half 0 by lane 7: v14, v7, v1
-	WORD $0x4f7128ef // smlal half 1 by lane 7: v15, v7, v1
-	WORD $0x0f7228f2 // smlal half 0 by lane 7: v18, v7, v2
-	WORD $0x4f7228f3 // smlal half 1 by lane 7: v19, v7, v2
-	WORD $0x0f7328f6 // smlal half 0 by lane 7: v22, v7, v3
-	WORD $0x4f7328f7 // smlal half 1 by lane 7: v23, v7, v3
-	SUB $8, R13
+	ADD $576, R0
+	ADD $16, R13
+	VMOVI $128, V6.B16
+	VEOR V6.B16, V0.B16, V0.B16
+	VEOR V6.B16, V1.B16, V1.B16
+	VEOR V6.B16, V2.B16, V2.B16
+	VEOR V6.B16, V3.B16, V3.B16
+	VLD1.P 16(R4), [V6.S4]
+	WORD $0x4f80e0c8 // sdot by lane 0: v8, v6, v0
+	WORD $0x4f81e0cc // sdot by lane 0: v12, v6, v1
+	WORD $0x4f82e0d0 // sdot by lane 0: v16, v6, v2
+	WORD $0x4f83e0d4 // sdot by lane 0: v20, v6, v3
+	VLD1.P 16(R4), [V7.S4]
+	WORD $0x4f80e0e9 // sdot by lane 0: v9, v7, v0
+	WORD $0x4f81e0ed // sdot by lane 0: v13, v7, v1
+	WORD $0x4f82e0f1 // sdot by lane 0: v17, v7, v2
+	WORD $0x4f83e0f5 // sdot by lane 0: v21, v7, v3
+	VLD1.P 16(R4), [V6.S4]
+	WORD $0x4f80e0ca // sdot by lane 0: v10, v6, v0
+	WORD $0x4f81e0ce // sdot by lane 0: v14, v6, v1
+	WORD $0x4f82e0d2 // sdot by lane 0: v18, v6, v2
+	WORD $0x4f83e0d6 // sdot by lane 0: v22, v6, v3
+	VLD1.P 16(R4), [V7.S4]
+	WORD $0x4f80e0eb // sdot by lane 0: v11, v7, v0
+	WORD $0x4f81e0ef // sdot by lane 0: v15, v7, v1
+	WORD $0x4f82e0f3 // sdot by lane 0: v19, v7, v2
+	WORD $0x4f83e0f7 // sdot by lane 0: v23, v7, v3
+	VLD1.P 16(R4), [V6.S4]
+	WORD $0x4fa0e0c8 // sdot by lane 1: v8, v6, v0
+	WORD $0x4fa1e0cc // sdot by lane 1: v12, v6, v1
+	WORD $0x4fa2e0d0 // sdot by lane 1: v16, v6, v2
+	WORD $0x4fa3e0d4 // sdot by lane 1: v20, v6, v3
+	VLD1.P 16(R4), [V7.S4]
+	WORD $0x4fa0e0e9 // sdot by lane 1: v9, v7, v0
+	WORD $0x4fa1e0ed // sdot by lane 1: v13, v7, v1
+	WORD $0x4fa2e0f1 // sdot by lane 1: v17, v7, v2
+	WORD $0x4fa3e0f5 // sdot by lane 1: v21, v7, v3
+	VLD1.P 16(R4), [V6.S4]
+	WORD $0x4fa0e0ca // sdot by lane 1: v10, v6, v0
+	WORD $0x4fa1e0ce // sdot by lane 1: v14, v6, v1
+	WORD $0x4fa2e0d2 // sdot by lane 1: v18, v6, v2
+	WORD $0x4fa3e0d6 // sdot by lane 1: v22, v6, v3
+	VLD1.P 16(R4), [V7.S4]
+	WORD $0x4fa0e0eb // sdot by lane 1: v11, v7, v0
+	WORD $0x4fa1e0ef // sdot by lane 1: v15, v7, v1
+	WORD $0x4fa2e0f3 // sdot by lane 1: v19, v7, v2
+	WORD $0x4fa3e0f7 // sdot by lane 1: v23, v7, v3
+	VLD1.P 16(R4), [V6.S4]
+	WORD $0x4f80e8c8 // sdot by lane 2: v8, v6, v0
+	WORD $0x4f81e8cc // sdot by lane 2: v12, v6, v1
+	WORD $0x4f82e8d0 // sdot by lane 2: v16, v6, v2
+	WORD $0x4f83e8d4 // sdot by lane 2: v20, v6, v3
+	VLD1.P 16(R4), [V7.S4]
+	WORD $0x4f80e8e9 // sdot by lane 2: v9, v7, v0
+	WORD $0x4f81e8ed // sdot by lane 2: v13, v7, v1
+	WORD $0x4f82e8f1 // sdot by lane 2: v17, v7, v2
+	WORD $0x4f83e8f5 // sdot by lane 2: v21, v7, v3
+	VLD1.P 16(R4), [V6.S4]
+	WORD $0x4f80e8ca // sdot by lane 2: v10, v6, v0
+	WORD $0x4f81e8ce // sdot by lane 2: v14, v6, v1
+	WORD $0x4f82e8d2 // sdot by lane 2: v18, v6, v2
+	WORD $0x4f83e8d6 // sdot by lane 2: v22, v6, v3
+	VLD1.P 16(R4), [V7.S4]
+	WORD $0x4f80e8eb // sdot by lane 2: v11, v7, v0
+	WORD $0x4f81e8ef // sdot by lane 2: v15, v7, v1
+	WORD $0x4f82e8f3 // sdot by lane 2: v19, v7, v2
+	WORD $0x4f83e8f7 // sdot by lane 2: v23, v7, v3
+	VLD1.P 16(R4), [V6.S4]
+	WORD $0x4fa0e8c8 // sdot by lane 3: v8, v6, v0
+	WORD $0x4fa1e8cc // sdot by lane 3: v12, v6, v1
+	WORD $0x4fa2e8d0 // sdot by lane 3: v16, v6, v2
+	WORD $0x4fa3e8d4 // sdot by lane 3: v20, v6, v3
+	VLD1.P 16(R4), [V7.S4]
+	WORD $0x4fa0e8e9 // sdot by lane 3: v9, v7, v0
+	WORD $0x4fa1e8ed // sdot by lane 3: v13, v7, v1
+	WORD $0x4fa2e8f1 // sdot by lane 3: v17, v7, v2
+	WORD $0x4fa3e8f5 // sdot by lane 3: v21, v7, v3
+	VLD1.P 16(R4), [V6.S4]
+	WORD $0x4fa0e8ca // sdot by lane 3: v10, v6, v0
+	WORD $0x4fa1e8ce // sdot by lane 3: v14, v6, v1
+	WORD $0x4fa2e8d2 // sdot by lane 3: v18, v6, v2
+	WORD $0x4fa3e8d6 // sdot by lane 3: v22, v6, v3
+	VLD1.P 16(R4), [V7.S4]
+	WORD $0x4fa0e8eb // sdot by lane 3: v11, v7, v0
+	WORD $0x4fa1e8ef // sdot by lane 3: v15, v7, v1
+	WORD $0x4fa2e8f3 // sdot by lane 3: v19, v7, v2
+	WORD $0x4fa3e8f7 // sdot by lane 3: v23, v7, v3
+	SUB $16, R14
 
-eights4Test:
-	CMP $8, R13
-	BGE eights4
-	VLD1 (R6), [V0.S4, V1.S4, V2.S4, V3.S4]
-	VLD1R.P 4(R5), [V4.S4]
+sixteens4Test:
+	CMP $16, R14
+	BGE sixteens4
+	VLD1 (R7), [V0.S4, V1.S4, V2.S4, V3.S4]
+	VLD1R.P 4(R6), [V4.S4]
 	FMOVQ 0(R2), F5
 	WORD $0x4e21d908 // scvtf v8, v8
 	WORD $0x6e24dd08 // fmul v8, v8, v4
@@ -1899,8 +1654,8 @@ eights4Test:
 	WORD $0x6e24dd6b // fmul v11, v11, v4
 	WORD $0x6e23dd6b // fmul v11, v11, v3
 	WORD $0x4e25d56b // fadd v11, v11, v5
-	ADD R7, R2
-	VLD1R.P 4(R5), [V4.S4]
+	ADD R8, R2
+	VLD1R.P 4(R6), [V4.S4]
 	FMOVQ 0(R2), F5
 	WORD $0x4e21d98c // scvtf v12, v12
 	WORD $0x6e24dd8c // fmul v12, v12, v4
@@ -1921,8 +1676,8 @@ eights4Test:
 	WORD $0x6e24ddef // fmul v15, v15, v4
 	WORD $0x6e23ddef // fmul v15, v15, v3
 	WORD $0x4e25d5ef // fadd v15, v15, v5
-	ADD R7, R2
-	VLD1R.P 4(R5), [V4.S4]
+	ADD R8, R2
+	VLD1R.P 4(R6), [V4.S4]
 	FMOVQ 0(R2), F5
 	WORD $0x4e21da10 // scvtf v16, v16
 	WORD $0x6e24de10 // fmul v16, v16, v4
@@ -1943,8 +1698,8 @@ eights4Test:
 	WORD $0x6e24de73 // fmul v19, v19, v4
 	WORD $0x6e23de73 // fmul v19, v19, v3
 	WORD $0x4e25d673 // fadd v19, v19, v5
-	ADD R7, R2
-	VLD1R.P 4(R5), [V4.S4]
+	ADD R8, R2
+	VLD1R.P 4(R6), [V4.S4]
 	FMOVQ 0(R2), F5
 	WORD $0x4e21da94 // scvtf v20, v20
 	WORD $0x6e24de94 // fmul v20, v20, v4
@@ -1965,16 +1720,16 @@ eights4Test:
 	WORD $0x6e24def7 // fmul v23, v23, v4
 	WORD $0x6e23def7 // fmul v23, v23, v3
 	WORD $0x4e25d6f7 // fadd v23, v23, v5
-	ADD R7, R2
-	VST1.P [V8.S4, V9.S4, V10.S4, V11.S4], (R1)(R11)
-	ADD $1088, R3
-	VST1.P [V12.S4, V13.S4, V14.S4, V15.S4], (R1)(R11)
-	ADD $1088, R3
-	VST1.P [V16.S4, V17.S4, V18.S4, V19.S4], (R1)(R11)
-	ADD $1088, R3
-	VST1.P [V20.S4, V21.S4, V22.S4, V23.S4], (R1)(R11)
-	ADD $1088, R3
-	SUB $4, R10
+	ADD R8, R2
+	VST1.P [V8.S4, V9.S4, V10.S4, V11.S4], (R1)(R12)
+	ADD $576, R3
+	VST1.P [V12.S4, V13.S4, V14.S4, V15.S4], (R1)(R12)
+	ADD $576, R3
+	VST1.P [V16.S4, V17.S4, V18.S4, V19.S4], (R1)(R12)
+	ADD $576, R3
+	VST1.P [V20.S4, V21.S4, V22.S4, V23.S4], (R1)(R12)
+	ADD $576, R3
+	SUB $4, R11
 	B tile
 
 below4:
@@ -1992,146 +1747,94 @@ below4:
 	VEOR V17.B16, V17.B16, V17.B16
 	VEOR V18.B16, V18.B16, V18.B16
 	VEOR V19.B16, V19.B16, V19.B16
-	B eights3Test
+	B sixteens3Test
 
-eights3:
-	PRFM (R8), PLDL2KEEP
-	ADD R9, R8
-	MOVD R12, R0
+sixteens3:
+	PRFM (R9), PLDL2KEEP
+	ADD R10, R9
+	MOVD R13, R0
 	FMOVQ (R0), F0
-	ADD $1088, R0
+	ADD $576, R0
 	FMOVQ (R0), F1
-	ADD $1088, R0
+	ADD $576, R0
 	FMOVQ (R0), F2
-	ADD $1088, R0
-	ADD $16, R12
-	VLD2.P 16(R4), [V6.B8, V7.B8]
-	WORD $0x0f08a4c6 // sxtl v6, v6
-	WORD $0x0f4020c8 // smlal half 0 by lane 0: v8, v6, v0
-	WORD $0x4f4020c9 // smlal half 1 by lane 0: v9, v6, v0
-	WORD $0x0f4120cc // smlal half 0 by lane 0: v12, v6, v1
-	WORD $0x4f4120cd // smlal half 1 by lane 0: v13, v6, v1
-	WORD $0x0f4220d0 // smlal half 0 by lane 0: v16, v6, v2
-	WORD $0x4f4220d1 // smlal half 1 by lane 0: v17, v6, v2
-	WORD $0x0f08a4e7 // sxtl v7, v7
-	WORD $0x0f5020e8 // smlal half 0 by lane 1: v8, v7, v0
-	WORD $0x4f5020e9 // smlal half 1 by lane 1: v9, v7, v0
-	WORD $0x0f5120ec // smlal half 0 by lane 1: v12, v7, v1
-	WORD $0x4f5120ed // smlal half 1 by lane 1: v13, v7, v1
-	WORD $0x0f5220f0 // smlal half 0 by lane 1: v16, v7, v2
-	WORD $0x4f5220f1 // smlal half 1 by lane 1: v17, v7, v2
-	VLD2.P 16(R4), [V6.B8, V7.B8]
-	WORD $0x0f08a4c6 // sxtl v6, v6
-	WORD $0x0f4020ca // smlal half 0 by lane 0: v10, v6, v0
-	WORD $0x4f4020cb // smlal half 1 by lane 0: v11, v6, v0
-	WORD $0x0f4120ce // smlal half 0 by lane 0: v14, v6, v1
-	WORD $0x4f4120cf // smlal half 1 by lane 0: v15, v6, v1
-	WORD $0x0f4220d2 // smlal half 0 by lane 0: v18, v6, v2
-	WORD $0x4f4220d3 // smlal half 1 by lane 0: v19, v6, v2
-	WORD $0x0f08a4e7 // sxtl v7, v7
-	WORD $0x0f5020ea // smlal half 0 by lane 1: v10, v7, v0
-	WORD $0x4f5020eb // smlal half 1 by lane 1: v11, v7, v0
-	WORD $0x0f5120ee // smlal half 0 by lane 1: v14, v7, v1
-	WORD $0x4f5120ef // smlal half 1 by lane 1: v15, v7, v1
-	WORD $0x0f5220f2 // smlal half 0 by lane 1: v18, v7, v2
-	WORD $0x4f5220f3 // smlal half 1 by lane 1: v19, v7, v2
-	VLD2.P 16(R4), [V6.B8, V7.B8]
-	WORD $0x0f08a4c6 // sxtl v6, v6
-	WORD $0x0f6020c8 // smlal half 0 by lane 2: v8, v6, v0
-	WORD $0x4f6020c9 // smlal half 1 by lane 2: v9, v6, v0
-	WORD $0x0f6120cc // smlal half 0 by lane 2: v12, v6, v1
-	WORD $0x4f6120cd // smlal half 1 by lane 2: v13, v6, v1
-	WORD $0x0f6220d0 // smlal half 0 by lane 2: v16, v6, v2
-	WORD $0x4f6220d1 // smlal half 1 by lane 2: v17, v6, v2
-	WORD $0x0f08a4e7 // sxtl v7, v7
-	WORD $0x0f7020e8 // smlal half 0 by lane 3: v8, v7, v0
-	WORD $0x4f7020e9 // smlal half 1 by lane 3: v9, v7, v0
-	WORD $0x0f7120ec // smlal half 0 by lane 3: v12, v7, v1
-	WORD $0x4f7120ed // smlal half 1 by lane 3: v13, v7, v1
-	WORD $0x0f7220f0 // smlal half 0 by lane 3: v16, v7, v2
-	WORD $0x4f7220f1 // smlal half 1 by lane 3: v17, v7, v2
-	VLD2.P 16(R4), [V6.B8, V7.B8]
-	WORD $0x0f08a4c6 // sxtl v6, v6
-	WORD $0x0f6020ca // smlal half 0 by lane 2: v10, v6, v0
-	WORD $0x4f6020cb // smlal half 1 by lane 2: v11, v6, v0
-	WORD $0x0f6120ce // smlal half 0 by lane 2: v14, v6, v1
-	WORD $0x4f6120cf // smlal half 1 by lane 2: v15, v6, v1
-	WORD $0x0f6220d2 // smlal half 0 by lane 2: v18, v6, v2
-	WORD $0x4f6220d3 // smlal half 1 by lane 2: v19, v6, v2
-	WORD $0x0f08a4e7 // sxtl v7, v7
-	WORD $0x0f7020ea // smlal half 0 by lane 3: v10, v7, v0
-	WORD $0x4f7020eb // smlal half 1 by lane 3: v11, v7, v0
-	WORD $0x0f7120ee // smlal half 0 by lane 3: v14, v7, v1
-	WORD $0x4f7120ef // smlal half 1 by lane 3: v15, v7, v1
-	WORD $0x0f7220f2 // smlal half 0 by lane 3: v18, v7, v2
-	WORD $0x4f7220f3 // smlal half 1 by lane 3: v19, v7, v2
-	VLD2.P 16(R4), [V6.B8, V7.B8]
-	WORD $0x0f08a4c6 // sxtl v6, v6
-	WORD $0x0f4028c8 // smlal half 0 by lane 4: v8, v6, v0
-	WORD $0x4f4028c9 // smlal half 1 by lane 4: v9, v6, v0
-	WORD $0x0f4128cc // smlal half 0 by lane 4: v12, v6, v1
-	WORD $0x4f4128cd // smlal half 1 by lane 4: v13, v6, v1
-	WORD $0x0f4228d0 // smlal half 0 by lane 4: v16, v6, v2
-	WORD $0x4f4228d1 // smlal half 1 by lane 4: v17, v6, v2
-	WORD $0x0f08a4e7 // sxtl v7, v7
-	WORD $0x0f5028e8 // smlal half 0 by lane 5: v8, v7, v0
-	WORD $0x4f5028e9 // smlal half 1 by lane 5: v9, v7, v0
-	WORD $0x0f5128ec // smlal half 0 by lane 5: v12, v7, v1
-	WORD $0x4f5128ed // smlal half 1 by lane 5: v13, v7, v1
-	WORD $0x0f5228f0 // smlal half 0 by lane 5: v16, v7, v2
-	WORD $0x4f5228f1 // smlal half 1 by lane 5: v17, v7, v2
-	VLD2.P 16(R4), [V6.B8, V7.B8]
-	WORD $0x0f08a4c6 // sxtl v6, v6
-	WORD $0x0f4028ca // smlal half 0 by lane 4: v10, v6, v0
-	WORD $0x4f4028cb // smlal half 1 by lane 4: v11, v6, v0
-	WORD $0x0f4128ce // smlal half 0 by lane 4: v14, v6, v1
-	WORD $0x4f4128cf // smlal half 1 by lane 4: v15, v6, v1
-	WORD $0x0f4228d2 // smlal half 0 by lane 4: v18, v6, v2
-	WORD $0x4f4228d3 // smlal half 1 by lane 4: v19, v6, v2
-	WORD $0x0f08a4e7 // sxtl v7, v7
-	WORD $0x0f5028ea // smlal half 0 by lane 5: v10, v7, v0
-	WORD $0x4f5028eb // smlal half 1 by lane 5: v11, v7, v0
-	WORD $0x0f5128ee // smlal half 0 by lane 5: v14, v7, v1
-	WORD $0x4f5128ef // smlal half 1 by lane 5: v15, v7, v1
-	WORD $0x0f5228f2 // smlal half 0 by lane 5: v18, v7, v2
-	WORD $0x4f5228f3 // smlal half 1 by lane 5: v19, v7, v2
-	VLD2.P 16(R4), [V6.B8, V7.B8]
-	WORD $0x0f08a4c6 // sxtl v6, v6
-	WORD $0x0f6028c8 // smlal half 0 by lane 6: v8, v6, v0
-	WORD $0x4f6028c9 // smlal half 1 by lane 6: v9, v6, v0
-	WORD $0x0f6128cc // smlal half 0 by lane 6: v12, v6, v1
-	WORD $0x4f6128cd // smlal half 1 by lane 6: v13, v6, v1
-	WORD $0x0f6228d0 // smlal half 0 by lane 6: v16, v6, v2
-	WORD $0x4f6228d1 // smlal half 1 by lane 6: v17, v6, v2
-	WORD $0x0f08a4e7 // sxtl v7, v7
-	WORD $0x0f7028e8 // smlal half 0 by lane 7: v8, v7, v0
-	WORD $0x4f7028e9 // smlal half 1 by lane 7: v9, v7, v0
-	WORD $0x0f7128ec // smlal half 0 by lane 7: v12, v7, v1
-	WORD $0x4f7128ed // smlal half 1 by lane 7: v13, v7, v1
-	WORD $0x0f7228f0 // smlal half 0 by lane 7: v16, v7, v2
-	WORD $0x4f7228f1 // smlal half 1 by lane 7: v17, v7, v2
-	VLD2.P 16(R4), [V6.B8, V7.B8]
-	WORD $0x0f08a4c6 // sxtl v6, v6
-	WORD $0x0f6028ca // smlal half 0 by lane 6: v10, v6, v0
-	WORD $0x4f6028cb // smlal half 1 by lane 6: v11, v6, v0
-	WORD $0x0f6128ce // smlal half 0 by lane 6: v14, v6, v1
-	WORD $0x4f6128cf // smlal half 1 by lane 6: v15, v6, v1
-	WORD $0x0f6228d2 // smlal half 0 by lane 6: v18, v6, v2
-	WORD $0x4f6228d3 // smlal half 1 by lane 6: v19, v6, v2
-	WORD $0x0f08a4e7 // sxtl v7, v7
-	WORD $0x0f7028ea // smlal half 0 by lane 7: v10, v7, v0
-	WORD $0x4f7028eb // smlal half 1 by lane 7: v11, v7, v0
-	WORD $0x0f7128ee // smlal half 0 by lane 7: v14, v7, v1
-	WORD $0x4f7128ef // smlal half 1 by lane 7: v15, v7, v1
-	WORD $0x0f7228f2 // smlal half 0 by lane 7: v18, v7, v2
-	WORD $0x4f7228f3 // smlal half 1 by lane 7: v19, v7, v2
-	SUB $8, R13
+	ADD $576, R0
+	ADD $16, R13
+	VMOVI $128, V6.B16
+	VEOR V6.B16, V0.B16, V0.B16
+	VEOR V6.B16, V1.B16, V1.B16
+	VEOR V6.B16, V2.B16, V2.B16
+	VLD1.P 16(R4), [V6.S4]
+	WORD $0x4f80e0c8 // sdot by lane 0: v8, v6, v0
+	WORD $0x4f81e0cc // sdot by lane 0: v12, v6, v1
+	WORD $0x4f82e0d0 // sdot by lane 0: v16, v6, v2
+	VLD1.P 16(R4), [V7.S4]
+	WORD $0x4f80e0e9 // sdot by lane 0: v9, v7, v0
+	WORD $0x4f81e0ed // sdot by lane 0: v13, v7, v1
+	WORD $0x4f82e0f1 // sdot by lane 0: v17, v7, v2
+	VLD1.P 16(R4), [V6.S4]
+	WORD $0x4f80e0ca // sdot by lane 0: v10, v6, v0
+	WORD $0x4f81e0ce // sdot by lane 0: v14, v6, v1
+	WORD $0x4f82e0d2 // sdot by lane 0: v18, v6, v2
+	VLD1.P 16(R4), [V7.S4]
+	WORD $0x4f80e0eb // sdot by lane 0: v11, v7, v0
+	WORD $0x4f81e0ef // sdot by lane 0: v15, v7, v1
+	WORD $0x4f82e0f3 // sdot by lane 0: v19, v7, v2
+	VLD1.P 16(R4), [V6.S4]
+	WORD $0x4fa0e0c8 // sdot by lane 1: v8, v6, v0
+	WORD $0x4fa1e0cc // sdot by lane 1: v12, v6, v1
+	WORD $0x4fa2e0d0 // sdot by lane 1: v16, v6, v2
+	VLD1.P 16(R4), [V7.S4]
+	WORD $0x4fa0e0e9 // sdot by lane 1: v9, v7, v0
+	WORD $0x4fa1e0ed // sdot by lane 1: v13, v7, v1
+	WORD $0x4fa2e0f1 // sdot by lane 1: v17, v7, v2
+	VLD1.P 16(R4), [V6.S4]
+	WORD $0x4fa0e0ca // sdot by lane 1: v10, v6, v0
+	WORD $0x4fa1e0ce // sdot by lane 1: v14, v6, v1
+	WORD $0x4fa2e0d2 // sdot by lane 1: v18, v6, v2
+	VLD1.P 16(R4), [V7.S4]
+	WORD $0x4fa0e0eb // sdot by lane 1: v11, v7, v0
+	WORD $0x4fa1e0ef // sdot by lane 1: v15, v7, v1
+	WORD $0x4fa2e0f3 // sdot by lane 1: v19, v7, v2
+	VLD1.P 16(R4), [V6.S4]
+	WORD $0x4f80e8c8 // sdot by lane 2: v8, v6, v0
+	WORD $0x4f81e8cc // sdot by lane 2: v12, v6, v1
+	WORD $0x4f82e8d0 // sdot by lane 2: v16, v6, v2
+	VLD1.P 16(R4), [V7.S4]
+	WORD $0x4f80e8e9 // sdot by lane 2: v9, v7, v0
+	WORD $0x4f81e8ed // sdot by lane 2: v13, v7, v1
+	WORD $0x4f82e8f1 // sdot by lane 2: v17, v7, v2
+	VLD1.P 16(R4), [V6.S4]
+	WORD $0x4f80e8ca // sdot by lane 2: v10, v6, v0
+	WORD $0x4f81e8ce // sdot by lane 2: v14, v6, v1
+	WORD $0x4f82e8d2 // sdot by lane 2: v18, v6, v2
+	VLD1.P 16(R4), [V7.S4]
+	WORD $0x4f80e8eb // sdot by lane 2: v11, v7, v0
+	WORD $0x4f81e8ef // sdot by lane 2: v15, v7, v1
+	WORD $0x4f82e8f3 // sdot by lane 2: v19, v7, v2
+	VLD1.P 16(R4), [V6.S4]
+	WORD $0x4fa0e8c8 // sdot by lane 3: v8, v6, v0
+	WORD $0x4fa1e8cc // sdot by lane 3: v12, v6, v1
+	WORD $0x4fa2e8d0 // sdot by lane 3: v16, v6, v2
+	VLD1.P 16(R4), [V7.S4]
+	WORD $0x4fa0e8e9 // sdot by lane 3: v9, v7, v0
+	WORD $0x4fa1e8ed // sdot by lane 3: v13, v7, v1
+	WORD $0x4fa2e8f1 // sdot by lane 3: v17, v7, v2
+	VLD1.P 16(R4), [V6.S4]
+	WORD $0x4fa0e8ca // sdot by lane 3: v10, v6, v0
+	WORD $0x4fa1e8ce // sdot by lane 3: v14, v6, v1
+	WORD $0x4fa2e8d2 // sdot by lane 3: v18, v6, v2
+	VLD1.P 16(R4), [V7.S4]
+	WORD $0x4fa0e8eb // sdot by lane 3: v11, v7, v0
+	WORD $0x4fa1e8ef // sdot by lane 3: v15, v7, v1
+	WORD $0x4fa2e8f3 // sdot by lane 3: v19, v7, v2
+	SUB $16, R14
 
-eights3Test:
-	CMP $8, R13
-	BGE eights3
-	VLD1 (R6), [V0.S4, V1.S4, V2.S4, V3.S4]
-	VLD1R.P 4(R5), [V4.S4]
+sixteens3Test:
+	CMP $16, R14
+	BGE sixteens3
+	VLD1 (R7), [V0.S4, V1.S4, V2.S4, V3.S4]
+	VLD1R.P 4(R6), [V4.S4]
 	FMOVQ 0(R2), F5
 	WORD $0x4e21d908 // scvtf v8, v8
 	WORD $0x6e24dd08 // fmul v8, v8, v4
@@ -2152,8 +1855,8 @@ eights3Test:
 	WORD $0x6e24dd6b // fmul v11, v11, v4
 	WORD $0x6e23dd6b // fmul v11, v11, v3
 	WORD $0x4e25d56b // fadd v11, v11, v5
-	ADD R7, R2
-	VLD1R.P 4(R5), [V4.S4]
+	ADD R8, R2
+	VLD1R.P 4(R6), [V4.S4]
 	FMOVQ 0(R2), F5
 	WORD $0x4e21d98c // scvtf v12, v12
 	WORD $0x6e24dd8c // fmul v12, v12, v4
@@ -2174,8 +1877,8 @@ eights3Test:
 	WORD $0x6e24ddef // fmul v15, v15, v4
 	WORD $0x6e23ddef // fmul v15, v15, v3
 	WORD $0x4e25d5ef // fadd v15, v15, v5
-	ADD R7, R2
-	VLD1R.P 4(R5), [V4.S4]
+	ADD R8, R2
+	VLD1R.P 4(R6), [V4.S4]
 	FMOVQ 0(R2), F5
 	WORD $0x4e21da10 // scvtf v16, v16
 	WORD $0x6e24de10 // fmul v16, v16, v4
@@ -2196,14 +1899,14 @@ eights3Test:
 	WORD $0x6e24de73 // fmul v19, v19, v4
 	WORD $0x6e23de73 // fmul v19, v19, v3
 	WORD $0x4e25d673 // fadd v19, v19, v5
-	ADD R7, R2
-	VST1.P [V8.S4, V9.S4, V10.S4, V11.S4], (R1)(R11)
-	ADD $1088, R3
-	VST1.P [V12.S4, V13.S4, V14.S4, V15.S4], (R1)(R11)
-	ADD $1088, R3
-	VST1.P [V16.S4, V17.S4, V18.S4, V19.S4], (R1)(R11)
-	ADD $1088, R3
-	SUB $3, R10
+	ADD R8, R2
+	VST1.P [V8.S4, V9.S4, V10.S4, V11.S4], (R1)(R12)
+	ADD $576, R3
+	VST1.P [V12.S4, V13.S4, V14.S4, V15.S4], (R1)(R12)
+	ADD $576, R3
+	VST1.P [V16.S4, V17.S4, V18.S4, V19.S4], (R1)(R12)
+	ADD $576, R3
+	SUB $3, R11
 	B tile
 
 below3:
@@ -2217,112 +1920,75 @@ below3:
 	VEOR V13.B16, V13.B16, V13.B16
 	VEOR V14.B16, V14.B16, V14.B16
 	VEOR V15.B16, V15.B16, V15.B16
-	B eights2Test
+	B sixteens2Test
 
-eights2:
-	PRFM (R8), PLDL2KEEP
-	ADD R9, R8
-	MOVD R12, R0
+sixteens2:
+	PRFM (R9), PLDL2KEEP
+	ADD R10, R9
+	MOVD R13, R0
 	FMOVQ (R0), F0
-	ADD $1088, R0
+	ADD $576, R0
 	FMOVQ (R0), F1
-	ADD $1088, R0
-	ADD $16, R12
-	VLD2.P 16(R4), [V6.B8, V7.B8]
-	WORD $0x0f08a4c6 // sxtl v6, v6
-	WORD $0x0f4020c8 // smlal half 0 by lane 0: v8, v6, v0
-	WORD $0x4f4020c9 // smlal half 1 by lane 0: v9, v6, v0
-	WORD $0x0f4120cc // smlal half 0 by lane 0: v12, v6, v1
-	WORD $0x4f4120cd // smlal half 1 by lane 0: v13, v6, v1
-	WORD $0x0f08a4e7 // sxtl v7, v7
-	WORD $0x0f5020e8 // smlal half 0 by lane 1: v8, v7, v0
-	WORD $0x4f5020e9 // smlal half 1 by lane 1: v9, v7, v0
-	WORD $0x0f5120ec // smlal half 0 by lane 1: v12, v7, v1
-	WORD $0x4f5120ed // smlal half 1 by lane 1: v13, v7, v1
-	VLD2.P 16(R4), [V6.B8, V7.B8]
-	WORD $0x0f08a4c6 // sxtl v6, v6
-	WORD $0x0f4020ca // smlal half 0 by lane 0: v10, v6, v0
-	WORD $0x4f4020cb // smlal half 1 by lane 0: v11, v6, v0
-	WORD $0x0f4120ce // smlal half 0 by lane 0: v14, v6, v1
-	WORD $0x4f4120cf // smlal half 1 by lane 0: v15, v6, v1
-	WORD $0x0f08a4e7 // sxtl v7, v7
-	WORD $0x0f5020ea // smlal half 0 by lane 1: v10, v7, v0
-	WORD $0x4f5020eb // smlal half 1 by lane 1: v11, v7, v0
-	WORD $0x0f5120ee // smlal half 0 by lane 1: v14, v7, v1
-	WORD $0x4f5120ef // smlal half 1 by lane 1: v15, v7, v1
-	VLD2.P 16(R4), [V6.B8, V7.B8]
-	WORD $0x0f08a4c6 // sxtl v6, v6
-	WORD $0x0f6020c8 // smlal half 0 by lane 2: v8, v6, v0
-	WORD $0x4f6020c9 // smlal half 1 by lane 2: v9, v6, v0
-	WORD $0x0f6120cc // smlal half 0 by lane 2: v12, v6, v1
-	WORD $0x4f6120cd // smlal half 1 by lane 2: v13, v6, v1
-	WORD $0x0f08a4e7 // sxtl v7, v7
-	WORD $0x0f7020e8 // smlal half 0 by lane 3: v8, v7, v0
-	WORD $0x4f7020e9 // smlal half 1 by lane 3: v9, v7, v0
-	WORD $0x0f7120ec // smlal half 0 by lane 3: v12, v7, v1
-	WORD $0x4f7120ed // smlal half 1 by lane 3: v13, v7, v1
-	VLD2.P 16(R4), [V6.B8, V7.B8]
-	WORD $0x0f08a4c6 // sxtl v6, v6
-	WORD $0x0f6020ca // smlal half 0 by lane 2: v10, v6, v0
-	WORD $0x4f6020cb // smlal half 1 by lane 2: v11, v6, v0
-	WORD $0x0f6120ce // smlal half 0 by lane 2: v14, v6, v1
-	WORD $0x4f6120cf // smlal half 1 by lane 2: v15, v6, v1
-	WORD $0x0f08a4e7 // sxtl v7, v7
-	WORD $0x0f7020ea // smlal half 0 by lane 3: v10, v7, v0
-	WORD $0x4f7020eb // smlal half 1 by lane 3: v11, v7, v0
-	WORD $0x0f7120ee // smlal half 0 by lane 3: v14, v7, v1
-	WORD $0x4f7120ef // smlal half 1 by lane 3: v15, v7, v1
-	VLD2.P 16(R4), [V6.B8, V7.B8]
-	WORD $0x0f08a4c6 // sxtl v6, v6
-	WORD $0x0f4028c8 // smlal half 0 by lane 4: v8, v6, v0
-	WORD $0x4f4028c9 // smlal half 1 by lane 4: v9, v6, v0
-	WORD $0x0f4128cc // smlal half 0 by lane 4: v12, v6, v1
-	WORD $0x4f4128cd // smlal half 1 by lane 4: v13, v6, v1
-	WORD $0x0f08a4e7 // sxtl v7, v7
-	WORD $0x0f5028e8 // smlal half 0 by lane 5: v8, v7, v0
-	WORD $0x4f5028e9 // smlal half 1 by lane 5: v9, v7, v0
-	WORD $0x0f5128ec // smlal half 0 by lane 5: v12, v7, v1
-	WORD $0x4f5128ed // smlal half 1 by lane 5: v13, v7, v1
-	VLD2.P 16(R4), [V6.B8, V7.B8]
-	WORD $0x0f08a4c6 // sxtl v6, v6
-	WORD $0x0f4028ca // smlal half 0 by lane 4: v10, v6, v0
-	WORD $0x4f4028cb // smlal half 1 by lane 4: v11, v6, v0
-	WORD $0x0f4128ce // smlal half 0 by lane 4: v14, v6, v1
-	WORD $0x4f4128cf // smlal half 1 by lane 4: v15, v6, v1
-	WORD $0x0f08a4e7 // sxtl v7, v7
-	WORD $0x0f5028ea // smlal half 0 by lane 5: v10, v7, v0
-	WORD $0x4f5028eb // smlal half 1 by lane 5: v11, v7, v0
-	WORD $0x0f5128ee // smlal half 0 by lane 5: v14, v7, v1
-	WORD $0x4f5128ef // smlal half 1 by lane 5: v15, v7, v1
-	VLD2.P 16(R4), [V6.B8, V7.B8]
-	WORD $0x0f08a4c6 // sxtl v6, v6
-	WORD $0x0f6028c8 // smlal half 0 by lane 6: v8, v6, v0
-	WORD $0x4f6028c9 // smlal half 1 by lane 6: v9, v6, v0
-	WORD $0x0f6128cc // smlal half 0 by lane 6: v12, v6, v1
-	WORD $0x4f6128cd // smlal half 1 by lane 6: v13, v6, v1
-	WORD $0x0f08a4e7 // sxtl v7, v7
-	WORD $0x0f7028e8 // smlal half 0 by lane 7: v8, v7, v0
-	WORD $0x4f7028e9 // smlal half 1 by lane 7: v9, v7, v0
-	WORD $0x0f7128ec // smlal half 0 by lane 7: v12, v7, v1
-	WORD $0x4f7128ed // smlal half 1 by lane 7: v13, v7, v1
-	VLD2.P 16(R4), [V6.B8, V7.B8]
-	WORD $0x0f08a4c6 // sxtl v6, v6
-	WORD $0x0f6028ca // smlal half 0 by lane 6: v10, v6, v0
-	WORD $0x4f6028cb // smlal half 1 by lane 6: v11, v6, v0
-	WORD $0x0f6128ce // smlal half 0 by lane 6: v14, v6, v1
-	WORD $0x4f6128cf // smlal half 1 by lane 6: v15, v6, v1
-	WORD $0x0f08a4e7 // sxtl v7, v7
-	WORD $0x0f7028ea // smlal half 0 by lane 7: v10, v7, v0
-	WORD $0x4f7028eb // smlal half 1 by lane 7: v11, v7, v0
-	WORD $0x0f7128ee // smlal half 0 by lane 7: v14, v7, v1
-	WORD $0x4f7128ef // smlal half 1 by lane 7: v15, v7, v1
-	SUB $8, R13
+	ADD $576, R0
+	ADD $16, R13
+	VMOVI $128, V6.B16
+	VEOR V6.B16, V0.B16, V0.B16
+	VEOR V6.B16, V1.B16, V1.B16
+	VLD1.P 16(R4), [V6.S4]
+	WORD $0x4f80e0c8 // sdot by lane 0: v8, v6, v0
+	WORD $0x4f81e0cc // sdot by lane 0: v12, v6, v1
+	VLD1.P 16(R4), [V7.S4]
+	WORD $0x4f80e0e9 // sdot by lane 0: v9, v7, v0
+	WORD $0x4f81e0ed // sdot by lane 0: v13, v7, v1
+	VLD1.P 16(R4), [V6.S4]
+	WORD $0x4f80e0ca // sdot by lane 0: v10, v6, v0
+	WORD $0x4f81e0ce // sdot by lane 0: v14, v6, v1
+	VLD1.P 16(R4), [V7.S4]
+	WORD $0x4f80e0eb // sdot by lane 0: v11, v7, v0
+	WORD $0x4f81e0ef // sdot by lane 0: v15, v7, v1
+	VLD1.P 16(R4), [V6.S4]
+	WORD $0x4fa0e0c8 // sdot by lane 1: v8, v6, v0
+	WORD $0x4fa1e0cc // sdot by lane 1: v12, v6, v1
+	VLD1.P 16(R4), [V7.S4]
+	WORD $0x4fa0e0e9 // sdot by lane 1: v9, v7, v0
+	WORD $0x4fa1e0ed // sdot by lane 1: v13, v7, v1
+	VLD1.P 16(R4), [V6.S4]
+	WORD $0x4fa0e0ca // sdot by lane 1: v10, v6, v0
+	WORD $0x4fa1e0ce // sdot by lane 1: v14, v6, v1
+	VLD1.P 16(R4), [V7.S4]
+	WORD $0x4fa0e0eb // sdot by lane 1: v11, v7, v0
+	WORD $0x4fa1e0ef // sdot by lane 1: v15, v7, v1
+	VLD1.P 16(R4), [V6.S4]
+	WORD $0x4f80e8c8 // sdot by lane 2: v8, v6, v0
+	WORD $0x4f81e8cc // sdot by lane 2: v12, v6, v1
+	VLD1.P 16(R4), [V7.S4]
+	WORD $0x4f80e8e9 // sdot by lane 2: v9, v7, v0
+	WORD $0x4f81e8ed // sdot by lane 2: v13, v7, v1
+	VLD1.P 16(R4), [V6.S4]
+	WORD $0x4f80e8ca // sdot by lane 2: v10, v6, v0
+	WORD $0x4f81e8ce // sdot by lane 2: v14, v6, v1
+	VLD1.P 16(R4), [V7.S4]
+	WORD $0x4f80e8eb // sdot by lane 2: v11, v7, v0
+	WORD $0x4f81e8ef // sdot by lane 2: v15, v7, v1
+	VLD1.P 16(R4), [V6.S4]
+	WORD $0x4fa0e8c8 // sdot by lane 3: v8, v6, v0
+	WORD $0x4fa1e8cc // sdot by lane 3: v12, v6, v1
+	VLD1.P 16(R4), [V7.S4]
+	WORD $0x4fa0e8e9 // sdot by lane 3: v9, v7, v0
+	WORD $0x4fa1e8ed // sdot by lane 3: v13, v7, v1
+	VLD1.P 16(R4), [V6.S4]
+	WORD $0x4fa0e8ca // sdot by lane 3: v10, v6, v0
+	WORD $0x4fa1e8ce // sdot by lane 3: v14, v6, v1
+	VLD1.P 16(R4), [V7.S4]
+	WORD $0x4fa0e8eb // sdot by lane 3: v11, v7, v0
+	WORD $0x4fa1e8ef // sdot by lane 3: v15, v7, v1
+	SUB $16, R14
 
-eights2Test:
-	CMP $8, R13
-	BGE eights2
-	VLD1 (R6), [V0.S4, V1.S4, V2.S4, V3.S4]
-	VLD1R.P 4(R5), [V4.S4]
+sixteens2Test:
+	CMP $16, R14
+	BGE sixteens2
+	VLD1 (R7), [V0.S4, V1.S4, V2.S4, V3.S4]
+	VLD1R.P 4(R6), [V4.S4]
 	FMOVQ 0(R2), F5
 	WORD $0x4e21d908 // scvtf v8, v8
 	WORD $0x6e24dd08 // fmul v8, v8, v4
@@ -2343,8 +2009,8 @@ eights2Test:
 	WORD $0x6e24dd6b // fmul v11, v11, v4
 	WORD $0x6e23dd6b // fmul v11, v11, v3
 	WORD $0x4e25d56b // fadd v11, v11, v5
-	ADD R7, R2
-	VLD1R.P 4(R5), [V4.S4]
+	ADD R8, R2
+	VLD1R.P 4(R6), [V4.S4]
 	FMOVQ 0(R2), F5
 	WORD $0x4e21d98c // scvtf v12, v12
 	WORD $0x6e24dd8c // fmul v12, v12, v4
@@ -2365,12 +2031,12 @@ eights2Test:
 	WORD $0x6e24ddef // fmul v15, v15, v4
 	WORD $0x6e23ddef // fmul v15, v15, v3
 	WORD $0x4e25d5ef // fadd v15, v15, v5
-	ADD R7, R2
-	VST1.P [V8.S4, V9.S4, V10.S4, V11.S4], (R1)(R11)
-	ADD $1088, R3
-	VST1.P [V12.S4, V13.S4, V14.S4, V15.S4], (R1)(R11)
-	ADD $1088, R3
-	SUB $2, R10
+	ADD R8, R2
+	VST1.P [V8.S4, V9.S4, V10.S4, V11.S4], (R1)(R12)
+	ADD $576, R3
+	VST1.P [V12.S4, V13.S4, V14.S4, V15.S4], (R1)(R12)
+	ADD $576, R3
+	SUB $2, R11
 	B tile
 
 below2:
@@ -2380,78 +2046,56 @@ below2:
 	VEOR V9.B16, V9.B16, V9.B16
 	VEOR V10.B16, V10.B16, V10.B16
 	VEOR V11.B16, V11.B16, V11.B16
-	B eights1Test
+	B sixteens1Test
 
-eights1:
-	PRFM (R8), PLDL2KEEP
-	ADD R9, R8
-	MOVD R12, R0
+sixteens1:
+	PRFM (R9), PLDL2KEEP
+	ADD R10, R9
+	MOVD R13, R0
 	FMOVQ (R0), F0
-	ADD $1088, R0
-	ADD $16, R12
-	VLD2.P 16(R4), [V6.B8, V7.B8]
-	WORD $0x0f08a4c6 // sxtl v6, v6
-	WORD $0x0f4020c8 // smlal half 0 by lane 0: v8, v6, v0
-	WORD $0x4f4020c9 // smlal half 1 by lane 0: v9, v6, v0
-	WORD $0x0f08a4e7 // sxtl v7, v7
-	WORD $0x0f5020e8 // smlal half 0 by lane 1: v8, v7, v0
-	WORD $0x4f5020e9 // smlal half 1 by lane 1: v9, v7, v0
-	VLD2.P 16(R4), [V6.B8, V7.B8]
-	WORD $0x0f08a4c6 // sxtl v6, v6
-	WORD $0x0f4020ca // smlal half 0 by lane 0: v10, v6, v0
-	WORD $0x4f4020cb // smlal half 1 by lane 0: v11, v6, v0
-	WORD $0x0f08a4e7 // sxtl v7, v7
-	WORD $0x0f5020ea // smlal half 0 by lane 1: v10, v7, v0
-	WORD $0x4f5020eb // smlal half 1 by lane 1: v11, v7, v0
-	VLD2.P 16(R4), [V6.B8, V7.B8]
-	WORD $0x0f08a4c6 // sxtl v6, v6
-	WORD $0x0f6020c8 // smlal half 0 by lane 2: v8, v6, v0
-	WORD $0x4f6020c9 // smlal half 1 by lane 2: v9, v6, v0
-	WORD $0x0f08a4e7 // sxtl v7, v7
-	WORD $0x0f7020e8 // smlal half 0 by lane 3: v8, v7, v0
-	WORD $0x4f7020e9 // smlal half 1 by lane 3: v9, v7, v0
-	VLD2.P 16(R4), [V6.B8, V7.B8]
-	WORD $0x0f08a4c6 // sxtl v6, v6
-	WORD $0x0f6020ca // smlal half 0 by lane 2: v10, v6, v0
-	WORD $0x4f6020cb // smlal half 1 by lane 2: v11, v6, v0
-	WORD $0x0f08a4e7 // sxtl v7, v7
-	WORD $0x0f7020ea // smlal half 0 by lane 3: v10, v7, v0
-	WORD $0x4f7020eb // smlal half 1 by lane 3: v11, v7, v0
-	VLD2.P 16(R4), [V6.B8, V7.B8]
-	WORD $0x0f08a4c6 // sxtl v6, v6
-	WORD $0x0f4028c8 // smlal half 0 by lane 4: v8, v6, v0
-	WORD $0x4f4028c9 // smlal half 1 by lane 4: v9, v6, v0
-	WORD $0x0f08a4e7 // sxtl v7, v7
-	WORD $0x0f5028e8 // smlal half 0 by lane 5: v8, v7, v0
-	WORD $0x4f5028e9 // smlal half 1 by lane 5: v9, v7, v0
-	VLD2.P 16(R4), [V6.B8, V7.B8]
-	WORD $0x0f08a4c6 // sxtl v6, v6
-	WORD $0x0f4028ca // smlal half 0 by lane 4: v10, v6, v0
-	WORD $0x4f4028cb // smlal half 1 by lane 4: v11, v6, v0
-	WORD $0x0f08a4e7 // sxtl v7, v7
-	WORD $0x0f5028ea // smlal half 0 by lane 5: v10, v7, v0
-	WORD $0x4f5028eb // smlal half 1 by lane 5: v11, v7, v0
-	VLD2.P 16(R4), [V6.B8, V7.B8]
-	WORD $0x0f08a4c6 // sxtl v6, v6
-	WORD $0x0f6028c8 // smlal half 0 by lane 6: v8, v6, v0
-	WORD $0x4f6028c9 // smlal half 1 by lane 6: v9, v6, v0
-	WORD $0x0f08a4e7 // sxtl v7, v7
-	WORD $0x0f7028e8 // smlal half 0 by lane 7: v8, v7, v0
-	WORD $0x4f7028e9 // smlal half 1 by lane 7: v9, v7, v0
-	VLD2.P 16(R4), [V6.B8, V7.B8]
-	WORD $0x0f08a4c6 // sxtl v6, v6
-	WORD $0x0f6028ca // smlal half 0 by lane 6: v10, v6, v0
-	WORD $0x4f6028cb // smlal half 1 by lane 6: v11, v6, v0
-	WORD $0x0f08a4e7 // sxtl v7, v7
-	WORD $0x0f7028ea // smlal half 0 by lane 7: v10, v7, v0
-	WORD $0x4f7028eb // smlal half 1 by lane 7: v11, v7, v0
-	SUB $8, R13
+	ADD $576, R0
+	ADD $16, R13
+	VMOVI $128, V6.B16
+	VEOR V6.B16, V0.B16, V0.B16
+	VLD1.P 16(R4), [V6.S4]
+	WORD $0x4f80e0c8 // sdot by lane 0: v8, v6, v0
+	VLD1.P 16(R4), [V7.S4]
+	WORD $0x4f80e0e9 // sdot by lane 0: v9, v7, v0
+	VLD1.P 16(R4), [V6.S4]
+	WORD $0x4f80e0ca // sdot by lane 0: v10, v6, v0
+	VLD1.P 16(R4), [V7.S4]
+	WORD $0x4f80e0eb // sdot by lane 0: v11, v7, v0
+	VLD1.P 16(R4), [V6.S4]
+	WORD $0x4fa0e0c8 // sdot by lane 1: v8, v6, v0
+	VLD1.P 16(R4), [V7.S4]
+	WORD $0x4fa0e0e9 // sdot by lane 1: v9, v7, v0
+	VLD1.P 16(R4), [V6.S4]
+	WORD $0x4fa0e0ca // sdot by lane 1: v10, v6, v0
+	VLD1.P 16(R4), [V7.S4]
+	WORD $0x4fa0e0eb // sdot by lane 1: v11, v7, v0
+	VLD1.P 16(R4), [V6.S4]
+	WORD $0x4f80e8c8 // sdot by lane 2: v8, v6, v0
+	VLD1.P 16(R4), [V7.S4]
+	WORD $0x4f80e8e9 // sdot by lane 2: v9, v7, v0
+	VLD1.P 16(R4), [V6.S4]
+	WORD $0x4f80e8ca // sdot by lane 2: v10, v6, v0
+	VLD1.P 16(R4), [V7.S4]
+	WORD $0x4f80e8eb // sdot by lane 2: v11, v7, v0
+	VLD1.P 16(R4), [V6.S4]
+	WORD $0x4fa0e8c8 // sdot by lane 3: v8, v6, v0
+	VLD1.P 16(R4), [V7.S4]
+	WORD $0x4fa0e8e9 // sdot by lane 3: v9, v7, v0
+	VLD1.P 16(R4), [V6.S4]
+	WORD $0x4fa0e8ca // sdot by lane 3: v10, v6, v0
+	VLD1.P 16(R4), [V7.S4]
+	WORD $0x4fa0e8eb // sdot by lane 3: v11, v7, v0
+	SUB $16, R14
 
-eights1Test:
-	CMP $8, R13
-	BGE eights1
-	VLD1 (R6), [V0.S4, V1.S4, V2.S4, V3.S4]
-	VLD1R.P 4(R5), [V4.S4]
+sixteens1Test:
+	CMP $16, R14
+	BGE sixteens1
+	VLD1 (R7), [V0.S4, V1.S4, V2.S4, V3.S4]
+	VLD1R.P 4(R6), [V4.S4]
 	FMOVQ 0(R2), F5
 	WORD $0x4e21d908 // scvtf v8, v8
 	WORD $0x6e24dd08 // fmul v8, v8, v4
@@ -2472,13 +2116,255 @@ eights1Test:
 	WORD $0x6e24dd6b // fmul v11, v11, v4
 	WORD $0x6e23dd6b // fmul v11, v11, v3
 	WORD $0x4e25d56b // fadd v11, v11, v5
-	ADD R7, R2
-	VST1.P [V8.S4, V9.S4, V10.S4, V11.S4], (R1)(R11)
-	ADD $1088, R3
-	SUB $1, R10
+	ADD R8, R2
+	VST1.P [V8.S4, V9.S4, V10.S4, V11.S4], (R1)(R12)
+	ADD $576, R3
+	SUB $1, R11
 	B tile
 
 below1:
+	RET
+
+// func rotateAsm(x, to, signs []float32)
+TEXT ·rotateAsm(SB), NOSPLIT, $0-72
+	MOVD x_base+0(FP), R1
+	MOVD to_base+24(FP), R2
+	MOVD signs_base+48(FP), R3
+	FMOVQ 256(R3), F16
+	FMOVQ 288(R3), F17
+	MOVD x_len+8(FP), R4
+	B loopTest
+
+loop:
+	VLD1.P 16(R1), [V0.S4]
+	FMOVQ 0(R3), F31
+	WORD $0x6e3fdc00 // fmul v0, v0, v31
+	VREV64 V0.S4, V31.S4
+	VFMLA V0.S4, V16.S4, V31.S4
+	VEXT $8, V31.B16, V31.B16, V0.B16
+	VFMLA V31.S4, V17.S4, V0.S4
+	VLD1.P 16(R1), [V1.S4]
+	FMOVQ 16(R3), F31
+	WORD $0x6e3fdc21 // fmul v1, v1, v31
+	VREV64 V1.S4, V31.S4
+	VFMLA V1.S4, V16.S4, V31.S4
+	VEXT $8, V31.B16, V31.B16, V1.B16
+	VFMLA V31.S4, V17.S4, V1.S4
+	VLD1.P 16(R1), [V2.S4]
+	FMOVQ 32(R3), F31
+	WORD $0x6e3fdc42 // fmul v2, v2, v31
+	VREV64 V2.S4, V31.S4
+	VFMLA V2.S4, V16.S4, V31.S4
+	VEXT $8, V31.B16, V31.B16, V2.B16
+	VFMLA V31.S4, V17.S4, V2.S4
+	VLD1.P 16(R1), [V3.S4]
+	FMOVQ 48(R3), F31
+	WORD $0x6e3fdc63 // fmul v3, v3, v31
+	VREV64 V3.S4, V31.S4
+	VFMLA V3.S4, V16.S4, V31.S4
+	VEXT $8, V31.B16, V31.B16, V3.B16
+	VFMLA V31.S4, V17.S4, V3.S4
+	VLD1.P 16(R1), [V4.S4]
+	FMOVQ 64(R3), F31
+	WORD $0x6e3fdc84 // fmul v4, v4, v31
+	VREV64 V4.S4, V31.S4
+	VFMLA V4.S4, V16.S4, V31.S4
+	VEXT $8, V31.B16, V31.B16, V4.B16
+	VFMLA V31.S4, V17.S4, V4.S4
+	VLD1.P 16(R1), [V5.S4]
+	FMOVQ 80(R3), F31
+	WORD $0x6e3fdca5 // fmul v5, v5, v31
+	VREV64 V5.S4, V31.S4
+	VFMLA V5.S4, V16.S4, V31.S4
+	VEXT $8, V31.B16, V31.B16, V5.B16
+	VFMLA V31.S4, V17.S4, V5.S4
+	VLD1.P 16(R1), [V6.S4]
+	FMOVQ 96(R3), F31
+	WORD $0x6e3fdcc6 // fmul v6, v6, v31
+	VREV64 V6.S4, V31.S4
+	VFMLA V6.S4, V16.S4, V31.S4
+	VEXT $8, V31.B16, V31.B16, V6.B16
+	VFMLA V31.S4, V17.S4, V6.S4
+	VLD1.P 16(R1), [V7.S4]
+	FMOVQ 112(R3), F31
+	WORD $0x6e3fdce7 // fmul v7, v7, v31
+	VREV64 V7.S4, V31.S4
+	VFMLA V7.S4, V16.S4, V31.S4
+	VEXT $8, V31.B16, V31.B16, V7.B16
+	VFMLA V31.S4, V17.S4, V7.S4
+	VLD1.P 16(R1), [V8.S4]
+	FMOVQ 128(R3), F31
+	WORD $0x6e3fdd08 // fmul v8, v8, v31
+	VREV64 V8.S4, V31.S4
+	VFMLA V8.S4, V16.S4, V31.S4
+	VEXT $8, V31.B16, V31.B16, V8.B16
+	VFMLA V31.S4, V17.S4, V8.S4
+	VLD1.P 16(R1), [V9.S4]
+	FMOVQ 144(R3), F31
+	WORD $0x6e3fdd29 // fmul v9, v9, v31
+	VREV64 V9.S4, V31.S4
+	VFMLA V9.S4, V16.S4, V31.S4
+	VEXT $8, V31.B16, V31.B16, V9.B16
+	VFMLA V31.S4, V17.S4, V9.S4
+	VLD1.P 16(R1), [V10.S4]
+	FMOVQ 160(R3), F31
+	WORD $0x6e3fdd4a // fmul v10, v10, v31
+	VREV64 V10.S4, V31.S4
+	VFMLA V10.S4, V16.S4, V31.S4
+	VEXT $8, V31.B16, V31.B16, V10.B16
+	VFMLA V31.S4, V17.S4, V10.S4
+	VLD1.P 16(R1), [V11.S4]
+	FMOVQ 176(R3), F31
+	WORD $0x6e3fdd6b // fmul v11, v11, v31
+	VREV64 V11.S4, V31.S4
+	VFMLA V11.S4, V16.S4, V31.S4
+	VEXT $8, V31.B16, V31.B16, V11.B16
+	VFMLA V31.S4, V17.S4, V11.S4
+	VLD1.P 16(R1), [V12.S4]
+	FMOVQ 192(R3), F31
+	WORD $0x6e3fdd8c // fmul v12, v12, v31
+	VREV64 V12.S4, V31.S4
+	VFMLA V12.S4, V16.S4, V31.S4
+	VEXT $8, V31.B16, V31.B16, V12.B16
+	VFMLA V31.S4, V17.S4, V12.S4
+	VLD1.P 16(R1), [V13.S4]
+	FMOVQ 208(R3), F31
+	WORD $0x6e3fddad // fmul v13, v13, v31
+	VREV64 V13.S4, V31.S4
+	VFMLA V13.S4, V16.S4, V31.S4
+	VEXT $8, V31.B16, V31.B16, V13.B16
+	VFMLA V31.S4, V17.S4, V13.S4
+	VLD1.P 16(R1), [V14.S4]
+	FMOVQ 224(R3), F31
+	WORD $0x6e3fddce // fmul v14, v14, v31
+	VREV64 V14.S4, V31.S4
+	VFMLA V14.S4, V16.S4, V31.S4
+	VEXT $8, V31.B16, V31.B16, V14.B16
+	VFMLA V31.S4, V17.S4, V14.S4
+	VLD1.P 16(R1), [V15.S4]
+	FMOVQ 240(R3), F31
+	WORD $0x6e3fddef // fmul v15, v15, v31
+	VREV64 V15.S4, V31.S4
+	VFMLA V15.S4, V16.S4, V31.S4
+	VEXT $8, V31.B16, V31.B16, V15.B16
+	VFMLA V31.S4, V17.S4, V15.S4
+	VMOV V0.B16, V31.B16
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	WORD $0x4ea1d7e1 // fsub v1, v31, v1
+	VMOV V2.B16, V31.B16
+	WORD $0x4e23d442 // fadd v2, v2, v3
+	WORD $0x4ea3d7e3 // fsub v3, v31, v3
+	VMOV V4.B16, V31.B16
+	WORD $0x4e25d484 // fadd v4, v4, v5
+	WORD $0x4ea5d7e5 // fsub v5, v31, v5
+	VMOV V6.B16, V31.B16
+	WORD $0x4e27d4c6 // fadd v6, v6, v7
+	WORD $0x4ea7d7e7 // fsub v7, v31, v7
+	VMOV V8.B16, V31.B16
+	WORD $0x4e29d508 // fadd v8, v8, v9
+	WORD $0x4ea9d7e9 // fsub v9, v31, v9
+	VMOV V10.B16, V31.B16
+	WORD $0x4e2bd54a // fadd v10, v10, v11
+	WORD $0x4eabd7eb // fsub v11, v31, v11
+	VMOV V12.B16, V31.B16
+	WORD $0x4e2dd58c // fadd v12, v12, v13
+	WORD $0x4eadd7ed // fsub v13, v31, v13
+	VMOV V14.B16, V31.B16
+	WORD $0x4e2fd5ce // fadd v14, v14, v15
+	WORD $0x4eafd7ef // fsub v15, v31, v15
+	VMOV V0.B16, V31.B16
+	WORD $0x4e22d400 // fadd v0, v0, v2
+	WORD $0x4ea2d7e2 // fsub v2, v31, v2
+	VMOV V1.B16, V31.B16
+	WORD $0x4e23d421 // fadd v1, v1, v3
+	WORD $0x4ea3d7e3 // fsub v3, v31, v3
+	VMOV V4.B16, V31.B16
+	WORD $0x4e26d484 // fadd v4, v4, v6
+	WORD $0x4ea6d7e6 // fsub v6, v31, v6
+	VMOV V5.B16, V31.B16
+	WORD $0x4e27d4a5 // fadd v5, v5, v7
+	WORD $0x4ea7d7e7 // fsub v7, v31, v7
+	VMOV V8.B16, V31.B16
+	WORD $0x4e2ad508 // fadd v8, v8, v10
+	WORD $0x4eaad7ea // fsub v10, v31, v10
+	VMOV V9.B16, V31.B16
+	WORD $0x4e2bd529 // fadd v9, v9, v11
+	WORD $0x4eabd7eb // fsub v11, v31, v11
+	VMOV V12.B16, V31.B16
+	WORD $0x4e2ed58c // fadd v12, v12, v14
+	WORD $0x4eaed7ee // fsub v14, v31, v14
+	VMOV V13.B16, V31.B16
+	WORD $0x4e2fd5ad // fadd v13, v13, v15
+	WORD $0x4eafd7ef // fsub v15, v31, v15
+	VMOV V0.B16, V31.B16
+	WORD $0x4e24d400 // fadd v0, v0, v4
+	WORD $0x4ea4d7e4 // fsub v4, v31, v4
+	VMOV V1.B16, V31.B16
+	WORD $0x4e25d421 // fadd v1, v1, v5
+	WORD $0x4ea5d7e5 // fsub v5, v31, v5
+	VMOV V2.B16, V31.B16
+	WORD $0x4e26d442 // fadd v2, v2, v6
+	WORD $0x4ea6d7e6 // fsub v6, v31, v6
+	VMOV V3.B16, V31.B16
+	WORD $0x4e27d463 // fadd v3, v3, v7
+	WORD $0x4ea7d7e7 // fsub v7, v31, v7
+	VMOV V8.B16, V31.B16
+	WORD $0x4e2cd508 // fadd v8, v8, v12
+	WORD $0x4eacd7ec // fsub v12, v31, v12
+	VMOV V9.B16, V31.B16
+	WORD $0x4e2dd529 // fadd v9, v9, v13
+	WORD $0x4eadd7ed // fsub v13, v31, v13
+	VMOV V10.B16, V31.B16
+	WORD $0x4e2ed54a // fadd v10, v10, v14
+	WORD $0x4eaed7ee // fsub v14, v31, v14
+	VMOV V11.B16, V31.B16
+	WORD $0x4e2fd56b // fadd v11, v11, v15
+	WORD $0x4eafd7ef // fsub v15, v31, v15
+	VMOV V0.B16, V31.B16
+	WORD $0x4e28d400 // fadd v0, v0, v8
+	WORD $0x4ea8d7e8 // fsub v8, v31, v8
+	VMOV V1.B16, V31.B16
+	WORD $0x4e29d421 // fadd v1, v1, v9
+	WORD $0x4ea9d7e9 // fsub v9, v31, v9
+	VMOV V2.B16, V31.B16
+	WORD $0x4e2ad442 // fadd v2, v2, v10
+	WORD $0x4eaad7ea // fsub v10, v31, v10
+	VMOV V3.B16, V31.B16
+	WORD $0x4e2bd463 // fadd v3, v3, v11
+	WORD $0x4eabd7eb // fsub v11, v31, v11
+	VMOV V4.B16, V31.B16
+	WORD $0x4e2cd484 // fadd v4, v4, v12
+	WORD $0x4eacd7ec // fsub v12, v31, v12
+	VMOV V5.B16, V31.B16
+	WORD $0x4e2dd4a5 // fadd v5, v5, v13
+	WORD $0x4eadd7ed // fsub v13, v31, v13
+	VMOV V6.B16, V31.B16
+	WORD $0x4e2ed4c6 // fadd v6, v6, v14
+	WORD $0x4eaed7ee // fsub v14, v31, v14
+	VMOV V7.B16, V31.B16
+	WORD $0x4e2fd4e7 // fadd v7, v7, v15
+	WORD $0x4eafd7ef // fsub v15, v31, v15
+	VST1.P [V0.S4], 16(R2)
+	VST1.P [V1.S4], 16(R2)
+	VST1.P [V2.S4], 16(R2)
+	VST1.P [V3.S4], 16(R2)
+	VST1.P [V4.S4], 16(R2)
+	VST1.P [V5.S4], 16(R2)
+	VST1.P [V6.S4], 16(R2)
+	VST1.P [V7.S4], 16(R2)
+	VST1.P [V8.S4], 16(R2)
+	VST1.P [V9.S4], 16(R2)
+	VST1.P [V10.S4], 16(R2)
+	VST1.P [V11.S4], 16(R2)
+	VST1.P [V12.S4], 16(R2)
+	VST1.P [V13.S4], 16(R2)
+	VST1.P [V14.S4], 16(R2)
+	VST1.P [V15.S4], 16(R2)
+	SUB $64, R4
+
+loopTest:
+	CMP $64, R4
+	BGE loop
 	RET
 
 // func addAsm(x, y []float32)
@@ -2551,10 +2437,12 @@ loopTest:
 	BGE loop
 	RET
 
-// func roundAsm(x []float32, to []int16, factor float32)
+// func roundAsm(x []float32, to []uint8, factor float32)
 TEXT ·roundAsm(SB), NOSPLIT, $0-52
 	MOVD x_base+0(FP), R1
 	MOVD to_base+24(FP), R2
+	MOVD $0x80808080, R0 // -1.180104e-38
+	VDUP R0, V2.S4
 	FMOVS factor+48(FP), F0
 	VDUP V0.S[0], V0.S4
 	MOVD x_len+8(FP), R3
@@ -2565,7 +2453,9 @@ loop:
 	WORD $0x6e20dc21 // fmul v1, v1, v0
 	WORD $0x4e21a821 // fcvtns v1, v1
 	WORD $0x0e614821 // sqxtn v1, v1
-	VST1.P [V1.H4], 8(R2)
+	WORD $0x0e214821 // sqxtn v1, v1
+	VEOR V2.B16, V1.B16, V1.B16
+	FMOVS.P F1, 4(R2)
 	ADD $16, R1
 	SUB $4, R3
 

@@ -6,6 +6,7 @@ var portable = routines{
 	name:      "portable",
 	tileFloat: tileFloat,
 	tileInt:   tileInt,
+	rotate:    rotate,
 	add: func(x, y []float32) {
 		for i := range x {
 			x[i] += y[i]
@@ -21,9 +22,9 @@ var portable = routines{
 			x[i] = v*factor*gain[i] + bias[i]
 		}
 	},
-	round: func(x []float32, to []int16, factor float32) {
+	round: func(x []float32, to []uint8, factor float32) {
 		for i, v := range x {
-			to[i] = int16(math.RoundToEven(float64(v * factor)))
+			to[i] = uint8(zeroByte + int(math.RoundToEven(float64(v*factor))))
 		}
 	},
 	sum: func(x []float32) (sum float32) {
@@ -88,14 +89,14 @@ func tileFloat(c, start, a, b []float32, rows, depth, cStride, startStride, aStr
 	}
 }
 
-func tileInt(c, start []float32, a []int16, b []int8, aScales, bScales []float32, rows, depth, cStride, startStride, _, _ int) {
+func tileInt(c, start []float32, a []uint8, b []int8, _ []int32, aScales, bScales []float32, rows, depth, cStride, startStride, _, _ int) {
 	for r := range rows {
 		for col := 0; col < panelWidth; col += 8 {
 			var s0, s1, s2, s3, s4, s5, s6, s7 int32
 			for k, narrow := range a[r*roundedStride:][:depth] {
-				v, w := int32(narrow), (*[15]int8)(b[intOffset(k, col):])
-				s0, s1, s2, s3 = s0+v*int32(w[0]), s1+v*int32(w[2]), s2+v*int32(w[4]), s3+v*int32(w[6])
-				s4, s5, s6, s7 = s4+v*int32(w[8]), s5+v*int32(w[10]), s6+v*int32(w[12]), s7+v*int32(w[14])
+				v, w := int32(narrow)-zeroByte, (*[7*intGroup + 1]int8)(b[intOffset(k, col):])
+				s0, s1, s2, s3 = s0+v*int32(w[0]), s1+v*int32(w[4]), s2+v*int32(w[8]), s3+v*int32(w[12])
+				s4, s5, s6, s7 = s4+v*int32(w[16]), s5+v*int32(w[20]), s6+v*int32(w[24]), s7+v*int32(w[28])
 			}
 			for j, s := range [8]int32{s0, s1, s2, s3, s4, s5, s6, s7} {
 				c[r*cStride+col+j] = start[r*startStride+col+j] + float32(s)*aScales[r]*bScales[col+j]
@@ -105,4 +106,17 @@ func tileInt(c, start []float32, a []int16, b []int8, aScales, bScales []float32
 }
 
 // intOffset locates a weight in an int8 panel.
-func intOffset(k, col int) int { return k&^1*panelWidth + 2*col + k&1 }
+func intOffset(k, col int) int { return k&^(intGroup-1)*panelWidth + intGroup*col + k&(intGroup-1) }
+
+func rotate(x, to, signs []float32) {
+	for i, v := range x {
+		to[i] = v * signs[i%rotationSize]
+	}
+	for span := 1; span < rotationSize; span *= 2 {
+		for i := range x {
+			if i&span == 0 {
+				to[i], to[i+span] = to[i]+to[i+span], to[i]-to[i+span]
+			}
+		}
+	}
+}

@@ -78,13 +78,3 @@ func LayerNorm(x, gain, bias []float32, epsilon float32) {
 	active.affine(body, gain[:len(x)], bias[:len(x)], factor)
 	portable.affine(tail, gain[len(body):], bias[len(body):], factor)
 }
-
-// quantize rounds x to integers within ±limit, and returns the scale that restores them.
-func quantize(x []float32, to []int16, limit float32) float32 {
-	body, tail := split(x)
-	// The floor keeps the factor finite when x is all zero.
-	top := max(active.magnitude(body), portable.magnitude(tail), 1e-30)
-	active.round(body, to[:len(x)], limit/top)
-	portable.round(tail, to[len(body):], limit/top)
-	return top / limit
-}

@@ -1,7 +1,5 @@
 package kernel
 
-import "math"
-
 // Weights is the right-hand side of a product, packed for [Scratch.Mul]. The zero value is ready
 // to be packed, and packing again reuses its memory.
 type Weights struct {
@@ -12,15 +10,16 @@ type Weights struct {
 	floats []float32
 	ints   []int8
 	scales []float32 // for each column of each block of ints
+	sums   []int32   // likewise; see routines.tileInt
 }
 
 // Cols returns the number of outputs.
 func (w *Weights) Cols() int { return w.cols }
 
-func (w *Weights) reshape(depth, cols int) (size int) {
+func (w *Weights) reshape(depth, cols, step int) (size int) {
 	blocks := (depth + blockDepth - 1) / blockDepth
 	w.depth, w.cols = depth, cols
-	w.block = roundUp((depth+blocks-1)/blocks, intStep)
+	w.block = roundUp((depth+blocks-1)/blocks, step)
 	w.panels = roundUp(cols, panelWidth) / panelWidth
 	w.floats, w.ints = w.floats[:0], w.ints[:0]
 	return blocks * w.panels * w.block * panelWidth
@@ -31,7 +30,7 @@ func (w *Weights) panel(k, col int) int { return k/w.block*w.panels + col/panelW
 
 // Pack packs m, which has a row for each input and a column for each output.
 func (w *Weights) Pack(m Matrix) {
-	w.floats = resize(w.floats, w.reshape(m.Rows, m.Cols))
+	w.floats = resize(w.floats, w.reshape(m.Rows, m.Cols, floatStep))
 	for from := 0; from < m.Rows; from += w.block {
 		for col := 0; col < m.Cols; col += panelWidth {
 			panel := w.floats[w.panel(from, col)*w.block*panelWidth:]
@@ -51,7 +50,7 @@ func (w *Weights) Pack(m Matrix) {
 
 // PackTransposed packs m, which has a row for each output, as PyTorch's linear layers do.
 func (w *Weights) PackTransposed(m Matrix) {
-	w.floats = resize(w.floats, w.reshape(m.Cols, m.Rows))
+	w.floats = resize(w.floats, w.reshape(m.Cols, m.Rows, floatStep))
 	for from := 0; from < m.Cols; from += w.block {
 		depth := min(w.block, m.Cols-from)
 		for col := 0; col < m.Rows; col += 4 {
@@ -69,20 +68,23 @@ func (w *Weights) PackTransposed(m Matrix) {
 
 // PackInt8 is [Weights.PackTransposed] with the weights rounded to 8 bits.
 func (w *Weights) PackInt8(m Matrix) {
-	size := w.reshape(m.Cols, m.Rows)
-	w.ints = resize(w.ints, size)
-	w.scales = resize(w.scales, size/w.block)
-	clear(w.ints)
-	rounded := make([]int16, w.block)
+	size := w.reshape(m.Cols, m.Rows, rotationSize)
+	w.ints, w.scales, w.sums = resize(w.ints, size), resize(w.scales, size/w.block), resize(w.sums, size/w.block)
+	q, rounded := new(quantizer), make([]uint8, w.block)
 	for col := range m.Rows {
 		for from := 0; from < m.Cols; from += w.block {
 			source := m.Row(col)[from:min(from+w.block, m.Cols)]
-			p := w.panel(from, col)
-			w.scales[p*panelWidth+col%panelWidth] = quantize(source, rounded, math.MaxInt8)
-			panel := w.ints[p*w.block*panelWidth+intOffset(0, col%panelWidth):]
-			for k, v := range rounded[:len(source)] {
-				panel[intOffset(k, 0)] = int8(v)
+			scale := q.weights(source, rounded)
+			p, lane := w.panel(from, col), col%panelWidth
+			var sum int32
+			for k := range roundUp(len(source), rotationSize) / intGroup {
+				to := (*[intGroup]int8)(w.ints[p*w.block*panelWidth+intOffset(k*intGroup, lane):])
+				for i, v := range (*[intGroup]uint8)(rounded[k*intGroup:]) {
+					to[i] = int8(v - zeroByte)
+					sum += int32(to[i])
+				}
 			}
+			w.scales[p*panelWidth+lane], w.sums[p*panelWidth+lane] = scale, zeroByte*sum
 		}
 	}
 }

@@ -26,6 +26,7 @@ func generateAVX2() string {
 	m := &avx2{Context: avo.NewContext(), constants: map[uint32]op.Mem{}}
 	m.tileFloat()
 	m.tileInt()
+	m.rotate()
 	for _, r := range vectorRoutines {
 		m.begin(r.name, r.signature)
 		r.emit(m)
@@ -102,14 +103,16 @@ func (m *avx2) mulAdd(x, y, z vector) { m.VFMADD213PS(z.(op.Op), y.(op.Op), x.(o
 
 func (m *avx2) toExponent(x vector) { m.VPSLLD(op.U8(23), x.(op.Op), x.(op.Op)) }
 
-func (m *avx2) loop(body func()) {
+func (m *avx2) loop(body func()) { m.loopBy(8, body) }
+
+func (m *avx2) loopBy(step op.U8, body func()) {
 	n := m.Load(m.Param("x").Len(), m.GP64())
 	m.index = m.GP64()
 	m.XORQ(m.index, m.index)
 	m.JMP(op.LabelRef("test"))
 	m.Label("loop")
 	body()
-	m.ADDQ(op.U8(8), m.index)
+	m.ADDQ(step, m.index)
 	m.Label("test")
 	m.CMPQ(m.index, n)
 	m.JLT(op.LabelRef("loop"))
@@ -123,12 +126,14 @@ func (m *avx2) load(slice string) vector { return m.clone(m.element(slice, 4)) }
 
 func (m *avx2) store(slice string, v vector) { m.VMOVUPS(v.(op.Op), m.element(slice, 4)) }
 
-func (m *avx2) storeInt16(slice string, v vector) {
+func (m *avx2) storeByte(slice string, v vector) {
 	x, high := v.(reg.VecVirtual), m.XMM()
 	m.VCVTPS2DQ(x, x)
 	m.VEXTRACTI128(op.U8(1), x, high)
 	m.VPACKSSDW(high, x.AsX(), high)
-	m.VMOVDQU(high, m.element(slice, 2))
+	m.VPACKSSWB(high, high, high)
+	m.VPXOR(m.constant(math.Float32frombits(zeroByte*0x01010101)).(op.Op), high, high)
+	m.VMOVQ(high, m.element(slice, 1))
 }
 
 func (m *avx2) result(o operation, v vector) {

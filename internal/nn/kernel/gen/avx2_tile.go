@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"math"
 
 	op "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -25,17 +26,17 @@ func (m *avx2) stride(name string) reg.Register {
 
 // eachTile emits a body for each height of tile, and runs them down the rows. The body starts with
 // fresh pointers to its inputs and its panel, and leaves its results in the sums.
-func (m *avx2) eachTile(aStride op.Op, body func(sums []panelRow, a, b, depth reg.Register)) {
+func (m *avx2) eachTile(tallest int, aStride op.Op, body func(sums []panelRow, a, b, depth reg.Register)) {
 	rows, wanted := m.integer("rows"), m.GP64()
 	m.Label("tile")
 	m.MOVQ(rows, wanted)
-	m.CMPQ(rows, op.U8(tileRows))
+	m.CMPQ(rows, op.U8(tallest))
 	m.JLE(op.LabelRef("pick"))
 	m.CMPQ(rows, op.U8(halveBelow))
 	m.JGE(op.LabelRef("pick"))
 	m.SHRQ(op.U8(1), wanted)
 	m.Label("pick")
-	for height := tileRows; height > 0; height-- {
+	for height := tallest; height > 0; height-- {
 		next := fmt.Sprint("below", height)
 		m.CMPQ(wanted, op.U8(height))
 		m.JLT(op.LabelRef(next))
@@ -93,7 +94,7 @@ func (m *avx2) prefetcher() (prefetch func()) {
 func (m *avx2) tileFloat() {
 	m.begin("tileFloat", tileFloatSignature)
 	stride, prefetch := m.stride("aStride"), m.prefetcher()
-	m.eachTile(stride, func(sums []panelRow, a, b, depth reg.Register) {
+	m.eachTile(tileRows, stride, func(sums []panelRow, a, b, depth reg.Register) {
 		lower := m.GP64() // row 3 of a
 		m.LEAQ(op.Mem{Base: a, Index: stride, Scale: 2}, lower)
 		m.ADDQ(stride, lower)
@@ -125,27 +126,33 @@ func (m *avx2) tileFloat() {
 func (m *avx2) tileInt() {
 	m.begin("tileInt", tileIntSignature)
 	prefetch := m.prefetcher()
-	m.eachTile(op.U32(2*roundedStride), func(sums []panelRow, a, b, depth reg.Register) {
+	ones := m.clone(m.constant(math.Float32frombits(1<<16 | 1))).(op.Op)
+	// One row fewer leaves registers for the ones and for a product.
+	m.eachTile(tileRows-1, op.U32(roundedStride), func(sums []panelRow, a, b, depth reg.Register) {
 		for _, sum := range sums {
-			m.VPXOR(sum[0], sum[0], sum[0])
-			m.VPXOR(sum[1], sum[1], sum[1])
+			for half, v := range sum {
+				m.VPXOR(v, v, v)
+				m.VPSUBD(at(m.slices["bSums"], 32*half), v, v)
+			}
 		}
-		m.countDown(fmt.Sprint("eights", len(sums)), depth, intStep, func() {
+		m.countDown(fmt.Sprint("sixteens", len(sums)), depth, intStep, func() {
 			prefetch()
-			for pair := range intStep / 2 {
+			for group := range intStep / 4 {
 				weights := m.panelRow()
-				m.VPMOVSXBW(at(b, 32*pair), weights[0])
-				m.VPMOVSXBW(at(b, 32*pair+16), weights[1])
+				m.VMOVDQU(at(b, 64*group), weights[0])
+				m.VMOVDQU(at(b, 64*group+32), weights[1])
 				for r, sum := range sums {
-					input, product := m.YMM(), m.YMM()
-					m.VPBROADCASTD(at(a, 2*roundedStride*r+4*pair), input)
-					m.VPMADDWD(weights[0], input, product)
-					m.VPMADDWD(weights[1], input, input)
-					m.VPADDD(product, sum[0], sum[0])
-					m.VPADDD(input, sum[1], sum[1])
+					input := m.YMM()
+					m.VPBROADCASTD(at(a, roundedStride*r+4*group), input)
+					for half := range sum {
+						product := m.YMM()
+						m.VPMADDUBSW(weights[half], input, product)
+						m.VPMADDWD(ones, product, product)
+						m.VPADDD(product, sum[half], sum[half])
+					}
 				}
 			}
-			m.ADDQ(op.U8(2*intStep), a)
+			m.ADDQ(op.U8(intStep), a)
 			m.ADDQ(op.U32(16*intStep), b)
 		})
 		m.eachOutput(sums, "start", func(r, half int, place op.Mem) {

@@ -35,10 +35,10 @@ var (
 	}
 	neonPairwise = [...]encoding{add: {"faddp", 0x6e20d400}, maximum: {"fmaxp", 0x6e20f400}}
 
-	floatToInt = encoding{"fcvtns", 0x4e21a800}
-	intToFloat = encoding{"scvtf", 0x4e21d800}
-	narrow     = encoding{"sqxtn", 0x0e614800}
-	widen      = encoding{"sxtl", 0x0f08a400}
+	floatToInt  = encoding{"fcvtns", 0x4e21a800}
+	intToFloat  = encoding{"scvtf", 0x4e21d800}
+	narrow      = encoding{"sqxtn", 0x0e614800}
+	narrowAgain = encoding{"sqxtn", 0x0e214800}
 )
 
 // neonSpare is a vector register that holds nothing between operations.
@@ -48,6 +48,7 @@ func generateNEON() string {
 	m := &neon{lines: []string{`#include "textflag.h"`}}
 	m.tileFloat()
 	m.tileInt()
+	m.rotate()
 	for _, r := range vectorRoutines {
 		m.begin(r.name, r.signature)
 		r.emit(m)
@@ -156,7 +157,7 @@ func (m *neon) countDown(label, count string, step int, body func()) {
 	m.emit("BGE %s", label)
 }
 
-// loop moves each slice of floats along; storeInt16 moves its own.
+// loop moves each slice of floats along; storeByte moves its own.
 func (m *neon) loop(body func()) {
 	m.countDown("loop", m.integer("x_len"), 4, func() {
 		m.visited = nil
@@ -177,10 +178,12 @@ func (m *neon) load(slice string) vector {
 
 func (m *neon) store(slice string, v vector) { m.emit("VST1 [V%d.S4], (%s)", v, m.slices[slice]) }
 
-func (m *neon) storeInt16(slice string, v vector) {
+func (m *neon) storeByte(slice string, v vector) {
 	m.word(floatToInt, v, v)
 	m.word(narrow, v, v)
-	m.emit("VST1.P [V%d.H4], 8(%s)", v, m.slices[slice])
+	m.word(narrowAgain, v, v)
+	m.emit("VEOR V%d.B16, V%d.B16, V%[2]d.B16", m.constant(math.Float32frombits(zeroByte*0x01010101)), v)
+	m.emit("FMOVS.P F%d, 4(%s)", v, m.slices[slice])
 }
 
 func (m *neon) result(op operation, v vector) {

@@ -20,9 +20,20 @@ func floatLaneProduct(lane uint32) encoding {
 	return encoding{fmt.Sprintf("fmla by lane %d:", lane), 0x4f801000 | lane&1<<21 | lane>>1<<11}
 }
 
-// intLaneProduct adds the product of one half of a 16-bit vector and one lane of another.
-func intLaneProduct(half, lane uint32) encoding {
-	return encoding{fmt.Sprintf("smlal half %d by lane %d:", half, lane), 0x0f402000 | half<<30 | lane&3<<20 | lane>>2<<11}
+// intLaneProduct adds the dot products of each four bytes of a vector with one such lane of another.
+func intLaneProduct(lane uint32) encoding {
+	return encoding{fmt.Sprintf("sdot by lane %d:", lane), 0x4f80e000 | lane&1<<21 | lane>>1<<11}
+}
+
+// products multiplies the next 16 lanes of the panel by one lane of each row's inputs.
+func (m *neon) products(height int, product encoding) {
+	for quarter := range 4 {
+		weights := neonWeights + quarter%2
+		m.emit("VLD1.P 16(%s), [V%d.S4]", m.slices["b"], weights)
+		for r := range height {
+			m.word(product, sumRegister(r, quarter), weights, r)
+		}
+	}
 }
 
 // stride loads a distance in floats as one in bytes.
@@ -89,13 +100,7 @@ func (m *neon) tileFloat() {
 		advance := func(instruction string, steps int) {
 			loadInputs(instruction, 4*steps)
 			for k := range uint32(steps) {
-				for quarter := range 4 {
-					weights := neonWeights + quarter%2
-					m.emit("VLD1.P 16(%s), [V%d.S4]", m.slices["b"], weights)
-					for r := range height {
-						m.word(floatLaneProduct(k), sumRegister(r, quarter), weights, r)
-					}
-				}
+				m.products(height, floatLaneProduct(k))
 			}
 		}
 		m.countDown(fmt.Sprint("fours", height), depth, 4, func() { prefetch(); advance("FMOVQ", 4) })
@@ -106,16 +111,20 @@ func (m *neon) tileFloat() {
 func (m *neon) tileInt() {
 	m.begin("tileInt", tileIntSignature)
 	startStride, prefetch := m.stride("startStride"), m.prefetcher()
-	m.eachTile(fmt.Sprint("$", 2*roundedStride), func(height int, depth string, loadInputs func(string, int)) {
+	m.eachTile(fmt.Sprint("$", roundedStride), func(height int, depth string, loadInputs func(string, int)) {
 		for v := neonSums; v < sumRegister(height, 0); v++ {
 			m.emit("VEOR V%d.B16, V%[1]d.B16, V%[1]d.B16", v)
 		}
-		m.countDown(fmt.Sprint("eights", height), depth, intStep, func() {
+		m.countDown(fmt.Sprint("sixteens", height), depth, intStep, func() {
 			prefetch()
-			loadInputs("FMOVQ", 2*intStep)
-			for pair := range intStep / 2 {
-				m.intProducts(height, pair, 0)
-				m.intProducts(height, pair, 2)
+			loadInputs("FMOVQ", intStep)
+			// The instruction takes signed bytes, so bSums is not needed.
+			m.emit("VMOVI $%d, V%d.B16", zeroByte, neonWeights)
+			for r := range height {
+				m.emit("VEOR V%d.B16, V%d.B16, V%[2]d.B16", neonWeights, r)
+			}
+			for group := range uint32(intStep / 4) {
+				m.products(height, intLaneProduct(group))
 			}
 		})
 		const columnScales, rowScale, start = 0, 4, 5
@@ -133,18 +142,4 @@ func (m *neon) tileInt() {
 			m.emit("ADD %s, %s", startStride, m.slices["start"])
 		}
 	})
-}
-
-// intProducts covers one pair of depths for the eight columns that begin at a quarter of the panel.
-func (m *neon) intProducts(height, pair, quarter int) {
-	m.emit("VLD2.P 16(%s), [V%d.B8, V%d.B8]", m.slices["b"], neonWeights, neonWeights+1)
-	for k := range 2 {
-		weights := neonWeights + k
-		m.word(widen, weights, weights)
-		for r := range height {
-			for half := range 2 {
-				m.word(intLaneProduct(uint32(half), uint32(2*pair+k)), sumRegister(r, quarter+half), weights, r)
-			}
-		}
-	}
 }

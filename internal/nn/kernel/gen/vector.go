@@ -31,8 +31,8 @@ type machine interface {
 	loop(body func()) // steps through the slice x
 	load(slice string) vector
 	store(slice string, v vector)
-	storeInt16(slice string, v vector)
-	result(op operation, v vector) // folds the lanes into the return value
+	storeByte(slice string, v vector) // rounds, and adds zeroByte
+	result(op operation, v vector)    // folds the lanes into the return value
 }
 
 var vectorRoutines = []struct {
@@ -53,12 +53,12 @@ var vectorRoutines = []struct {
 			m.mulAdd(x, m.load("gain"), m.load("bias"))
 		})
 	}},
-	{"round", "(x []float32, to []int16, factor float32)", func(m machine) {
+	{"round", "(x []float32, to []uint8, factor float32)", func(m machine) {
 		factor := m.scalar("factor")
 		m.loop(func() {
 			x := m.load("x")
 			m.do(multiply, x, factor)
-			m.storeInt16("to", x)
+			m.storeByte("to", x)
 		})
 	}},
 	{"sum", "(x []float32) float32", func(m machine) {
