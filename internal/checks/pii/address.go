@@ -1,0 +1,345 @@
+package pii
+
+import (
+	"github.com/handrail-llm/handrail/internal/text"
+)
+
+// longestName is how many words the name of a street or a town may have.
+const longestName = 5
+
+var (
+	numberGap = text.NewByteSet(" #")
+	partGap   = text.NewByteSet(" ,\t\r\n")
+)
+
+// address is anchored at the number of a house, a flat or a post box.
+func (s *scan) address(start int) {
+	if before := s.At(start - 1); s.joined(start-1, -1) || before == '$' || (before == ',' || before == ':') && digits[s.At(start-2)] {
+		return
+	}
+	end := s.houseNumber(start)
+	if end == 0 {
+		return
+	}
+	if streetEnd := s.streetAfter(start, end); streetEnd > 0 {
+		last, _ := s.locality(streetEnd)
+		s.emit(streetAddress, start, last)
+	}
+	if s.At(start-1) == ' ' || s.At(start-1) == '#' {
+		s.streetBefore(start, end)
+	}
+}
+
+// houseNumber returns the end of one such as 12, 221B or 3-5, or zero.
+func (s *scan) houseNumber(start int) int {
+	end := s.Skip(start, digits, 6)
+	if end == start {
+		return 0
+	}
+	if b := s.At(end); (b == '-' || b == '/') && digits[s.At(end+1)] {
+		end = s.Skip(end+1, digits, 4)
+	}
+	end = s.Skip(end, letters, 1)
+	if b := s.At(end); s.joined(end, 1) || b == '%' || (b == ',' || b == ':') && digits[s.At(end+1)] {
+		return 0
+	}
+	return end
+}
+
+// withStop returns the end of a word, with the full stop of an abbreviation or an initial.
+func (s *scan) withStop(w word) int {
+	if (w.is(shortened) || w.size() == 1) && s.At(w.End) == '.' {
+		return w.End + 1
+	}
+	return w.End
+}
+
+// streetAfter returns the end of the street that follows a house number, or zero.
+func (s *scan) streetAfter(start, numberEnd int) (end int) {
+	i := numberEnd
+	if s.At(i) == ',' {
+		i++
+	}
+	yearLike := isYear(s.Text[start:numberEnd])
+	proper, typeFirst := true, false // proper: all in capitals so far
+	for n := 0; n < longestName && s.At(i) == ' '; n++ {
+		if ordinalEnd := s.ordinal(i + 1); ordinalEnd > 0 {
+			i = ordinalEnd
+			continue
+		}
+		w := s.wordAt(i + 1)
+		switch {
+		case w.size() == 0 || w.is(unit|militaryPost) && n > 0:
+			return end
+		case n == 0 && w.is(streetFirst) && w.size() > 2 && (w.capital || s.Has(w.Start, "rue ") || !s.Has(w.Start, "via ") && !w.is(maybeStreet)),
+			n == 0 && w.is(streetFirst) && s.withStop(w) > w.End:
+			typeFirst = true
+		case typeFirst && w.is(particle):
+		case w.is(common) || n == 0 && w.is(measure|month) && !w.capital:
+			return end
+		case typeFirst:
+			if !w.capital && (end > 0 || !s.Has(numberEnd+1, "rue ")) {
+				return end
+			}
+			end = w.End
+		case n > 0 && w.is(street) && (proper && (w.capital || !yearLike) || n <= 2 && !yearLike),
+			(n > 0 || s.Has(w.Start, "broadway")) && w.is(maybeStreet) && proper && w.capital && !yearLike,
+			w.capital && proper && !yearLike && s.endsLikeStreet(w),
+			end == i && w.is(direction) && w.capital:
+			end = w.End
+		case n > 0 && w.is(maybeStreet) && n <= 3 && end == 0:
+			if last, sure := s.locality(w.End); sure && last > w.End {
+				return w.End
+			}
+			return 0
+		case end > 0 && !w.capital, !proper && n >= 2:
+			return end
+		default:
+			proper = proper && w.capital
+			if _, sure := s.localityIf(proper && end == 0 && !yearLike, w.End); sure {
+				return w.End // a street of no known kind, shown up by its flat or postcode
+			}
+		}
+		if i = s.withStop(w); end == w.End && i > end {
+			if next := s.wordAt(i + 1); s.At(i) != ' ' || !next.is(direction|streetFirst) && !(n <= 1 && next.isName() && w.is(streetFirst)) {
+				return end
+			}
+		}
+	}
+	return end
+}
+
+// ordinal returns the end of one such as 42nd, or zero.
+func (s *scan) ordinal(i int) int {
+	end := s.Skip(i, digits, 3)
+	if end > i && (s.Has(end, "st") || s.Has(end, "nd") || s.Has(end, "rd") || s.Has(end, "th")) && !alnum[s.At(end+2)] {
+		return end + 2
+	}
+	return 0
+}
+
+// namesBefore returns the words before offset i that could name a street, the nearest first.
+func (s *scan) namesBefore(i int, words *[longestName]word) []word {
+	n := 0
+	for ; n < len(words); n++ {
+		end := s.SkipBack(i, numberGap, 2)
+		if n == 0 && s.At(end-1) == ',' {
+			end--
+		}
+		stop := s.At(end-1) == '.'
+		if stop {
+			end--
+		}
+		w := s.wordBefore(end)
+		if stop && !w.is(shortened) && w.size() != 1 || !w.isName() && !w.is(streetFirst|streetLast|particle|unit|postBox) && !s.endsLikeStreet(w) {
+			break
+		}
+		words[n], i = w, w.Start
+	}
+	for n > 0 && words[n-1].is(particle) && !words[n-1].capital {
+		n--
+	}
+	return words[:n]
+}
+
+// addressLeadIn returns the earliest start of an address whose number is at offset i or later.
+func (s *scan) addressLeadIn(i int) int {
+	var buffer [longestName]word
+	start := i
+	// The last word may be unfinished, so try without it too.
+	for _, end := range []int{i, s.SkipBack(s.localPartStart(i), numberOpeners, 3)} {
+		if words := s.namesBefore(end, &buffer); len(words) > 0 {
+			start = min(start, words[len(words)-1].Start)
+		}
+	}
+	return s.numberBefore(start)
+}
+
+// numberBefore takes in a number that stands just before a street's name.
+func (s *scan) numberBefore(start int) int {
+	if number := s.SkipBack(start-1, digits, 6); s.At(start-1) == ' ' && number < start-1 && !s.joined(number-1, -1) && !isYear(s.Text[number:start-1]) {
+		return number
+	}
+	return start
+}
+
+// streetBefore finds the forms in which the number comes last.
+func (s *scan) streetBefore(numberStart, numberEnd int) {
+	var buffer [longestName]word
+	words := s.namesBefore(numberStart, &buffer)
+	if len(words) == 0 || s.wordAt(s.Skip(numberEnd, blanks, 1)).is(measure) {
+		return
+	}
+	start, sure := s.streetStart(words)
+	afterComma := s.At(words[0].End) == ','
+	if start < 0 || afterComma && (!sure || words[0].is(unit|postBox)) {
+		return
+	}
+	end := numberEnd
+	if words[0].is(unit) { // Flat 4, 12 High Street
+		house := s.Skip(end, partGap, 2)
+		if houseEnd := s.houseNumber(house); houseEnd > 0 {
+			if streetEnd := s.streetAfter(house, houseEnd); streetEnd > 0 {
+				end, sure = streetEnd, true
+			}
+		}
+	}
+	end, confirmed := s.locality(end)
+	if confirmed || sure && (!isYear(s.Text[numberStart:numberEnd]) || words[0].is(postBox)) {
+		s.emit(streetAddress, s.numberBefore(start), end)
+	}
+}
+
+// streetStart returns where the name that ends with the words starts, or -1, and whether the name
+// alone shows it to be an address.
+func (s *scan) streetStart(words []word) (start int, sure bool) {
+	last := words[0]
+	switch {
+	case last.is(postBox):
+		for _, lead := range []string{"p.o. ", "p. o. ", "p.o.", "p.o ", "po ", "post office ", "gpo "} {
+			if start := last.Start - len(lead); start >= words[len(words)-1].Start && s.Has(start, lead) && s.Edge(start) {
+				return start, true
+			}
+		}
+		return last.Start, !last.is(unit) && last.capital
+	case last.is(unit):
+		return last.Start, last.is(dwelling) && (last.is(shortened) || last.capital && (len(words) == 1 || !words[1].capital))
+	case len(words) > 1 && words[1].is(militaryPost) && last.size() == 2:
+		return words[1].Start, true
+	case last.is(month | weekday | versionLabel):
+		return -1, false
+	}
+	start = -1
+	for i, w := range words {
+		// Without a capital, via and place are English, and a single letter needs its full stop.
+		if i > 0 && last.capital && w.is(streetFirst) && (s.withStop(w) > w.End && w.size() > 1 || w.size() > 2 && (w.capital || !w.is(maybeStreet) && !s.Has(w.Start, "via") && !s.Has(w.Start, "route"))) {
+			return w.Start, true
+		}
+		if w.capital && (i == 0 && !w.is(streetLast) || i > 0 && i <= 2 && (start == words[i-1].Start || words[i-1].is(particle|streetLast))) {
+			start = w.Start
+		}
+	}
+	switch {
+	case s.endsLikeStreet(last):
+		return last.Start, true
+	case last.is(streetLast | street):
+		english := s.Has(last.Start, "gate") || s.Has(last.Start, "ring") || s.Has(last.Start, "put") || s.Has(last.Start, "tie") || s.Has(last.Start, "tee")
+		return start, !english && !last.is(street) || s.Has(last.Start, "str") && last.size() == 3
+	}
+	return start, false
+}
+
+func (s *scan) localityIf(worthwhile bool, i int) (int, bool) {
+	if !worthwhile {
+		return i, false
+	}
+	return s.locality(i)
+}
+
+// locality reads the flat, town, region and postcode that follow a street. It returns their end,
+// and whether they are such that the street must be one.
+func (s *scan) locality(end int) (_ int, sure bool) {
+	i, names, listed, coded := end, 0, true, false
+	if s.At(i) == '.' && s.wordBefore(i).is(shortened) && (s.At(i+1) == ',' || s.At(i+1) == '\n' || s.wordAt(i+2).is(unit)) {
+		i++
+	}
+	var previous word
+	for range 12 {
+		next, comma, breaks := s.gap(i)
+		if next == i || breaks > 1 && !comma {
+			break
+		}
+		if unitEnd := s.unitAt(next); unitEnd > 0 && !coded {
+			sure = sure || names == 0 && s.wordAt(next).is(dwelling|postBox)
+			i, end, names, listed = unitEnd, unitEnd, 0, true
+			continue
+		}
+		if codeEnd, distinct := s.postcode(next); codeEnd > 0 && !coded {
+			town := s.wordAt(s.Skip(codeEnd, blanks, 1))
+			if town.is(measure) || names == 0 && !distinct && !town.isName() && (isYear(s.Text[next:codeEnd]) || s.At(codeEnd) == ' ') {
+				break
+			}
+			state := previous.size() == 2 && capitals[s.At(previous.End-1)]
+			long := codeEnd-next >= 5
+			sure = sure || distinct && (names > 0 || town.isName()) || long && (state || names == 0 && comma && town.isName())
+			if isYear(s.Text[next:codeEnd]) && names > 0 && !state && !listed {
+				break
+			}
+			i, end, coded, listed, names = codeEnd, codeEnd, true, names == 0 || s.At(codeEnd) == ',', 0
+			continue
+		}
+		w := s.wordAt(next)
+		if names++; names > 2*longestName || !w.isName() && !(w.is(particle) && !w.is(common) && names > 1) || w.is(month|weekday) || s.At(w.End) == ':' || s.At(w.End) == '@' {
+			break
+		}
+		// Without a postcode after it, a name counts only if commas tie it to the street.
+		listed = listed && breaks == 0 && (comma || names > 1 || coded) && names <= longestName
+		if i, previous = w.End, w; w.is(shortened) {
+			i = s.withStop(w)
+		}
+		if listed && w.capital {
+			end = w.End
+		}
+	}
+	return end, sure
+}
+
+// gap skips what stands between two parts of an address.
+func (s *scan) gap(i int) (next int, comma bool, breaks int) {
+	next = s.Skip(i, partGap, 6)
+	for _, b := range []byte(s.Text[i:next]) {
+		comma = comma || b == ','
+		if b == '\n' {
+			breaks++
+		}
+	}
+	return next, comma, breaks
+}
+
+// unitAt returns the end of one such as "Apt. 4B", "#12" or "3rd floor", or zero.
+func (s *scan) unitAt(i int) int {
+	if end := s.ordinal(i); end > 0 && s.Has(end, " floor") {
+		return end + len(" floor")
+	}
+	if w := s.wordAt(i); w.is(unit) {
+		i = s.withStop(w)
+	} else if s.At(i) != '#' {
+		return 0
+	}
+	i = s.Skip(i, numberGap, 2)
+	number := s.Skip(i, capitals, 1)
+	if number > i && !alnum[s.At(number)] && s.Text[i] != 'I' {
+		return number
+	}
+	return s.houseNumber(number)
+}
+
+// postcodeForms are written with 9 for a digit and A for a capital, longer forms first.
+var postcodeForms = []string{
+	"99999-9999", "99999-999", "9999-999", "999-9999", "99-999", "9999 AA", "9999AA", "A9A 9A9", "A9A9A9",
+	"AA99 9AA", "AA9A 9AA", "AA9 9AA", "A99 9AA", "A9A 9AA", "A9 9AA", "A-9999", "A-99999", "AA-9999", "999 99", "999999", "99999", "9999",
+}
+
+// postcode returns the end of one, or zero, and whether its form is found in little else.
+func (s *scan) postcode(start int) (end int, distinct bool) {
+	if !digits[s.At(start)] && !(capitals[s.At(start)] && (s.At(start+1) < 'a' || s.At(start+1) > 'z')) {
+		return 0, false
+	}
+forms:
+	for _, form := range postcodeForms {
+		distinct = form == "99999-9999"
+		for i := range len(form) {
+			switch b := s.At(start + i); {
+			case form[i] == '9' && digits[b]:
+			case form[i] == 'A' && capitals[b]:
+				distinct = true
+			case form[i] != b:
+				continue forms
+			}
+		}
+		if end = start + len(form); !s.joined(end, 1) {
+			return end, distinct
+		}
+	}
+	return 0, false
+}
