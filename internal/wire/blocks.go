@@ -2,6 +2,9 @@ package wire
 
 import "github.com/handrail-llm/handrail/llm"
 
+// StandInSignature signs sealed reasoning that no provider of the caller's protocol wrote.
+const StandInSignature = "dW5zaWduZWQ="
+
 // BlockWriter renders the events of a protocol that opens, fills and closes each part of an answer.
 type BlockWriter interface {
 	// OpenBlock starts a block for a part, whose text is yet to come, and returns its number.

@@ -125,9 +125,6 @@ func renderBlocks(m *llm.Message) ([][]byte, error) {
 	return append(results, blocks...), nil
 }
 
-// standInSignature signs sealed reasoning that no provider of this protocol wrote.
-const standInSignature = "dW5zaWduZWQ="
-
 // renderBlock renders a part of a kind that grows.
 func renderBlock(part llm.Part) wire.Object {
 	switch part.Kind {
@@ -137,7 +134,7 @@ func renderBlock(part llm.Part) wire.Object {
 	case llm.Reasoning:
 		block := wire.Object{"type": "thinking", "thinking": part.Text, "signature": ""}
 		if part.Sealed {
-			block["signature"] = standInSignature
+			block["signature"] = wire.StandInSignature
 		}
 		return block
 	}

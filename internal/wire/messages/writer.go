@@ -186,7 +186,7 @@ func (w *writer) FillBlock(out *wire.Events, index int, text string) {
 // CloseBlock implements [wire.BlockWriter].
 func (w *writer) CloseBlock(out *wire.Events, index int) {
 	if part := w.open[index].part; part.Kind == llm.Reasoning && part.Sealed {
-		sendDelta(out, index, piece{deltaType: "signature_delta", key: "signature"}, standInSignature)
+		sendDelta(out, index, piece{deltaType: "signature_delta", key: "signature"}, wire.StandInSignature)
 	}
 	delete(w.open, index)
 	send(out, "content_block_stop", wire.Object{"index": index})
