@@ -13,7 +13,7 @@ package nn
 type Precision string
 
 const (
-	// Fastest, the zero value, is Int8 on a CPU where that is faster, and Float32 elsewhere.
+	// Fastest is the default: Int8 on a CPU where that is faster, and Float32 elsewhere.
 	Fastest Precision = ""
 	// Float32 agrees with transformers to 1e-3.
 	Float32 Precision = "float32"
