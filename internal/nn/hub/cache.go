@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"iter"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -59,6 +60,18 @@ func (r repository) commit(revision string) (string, bool) {
 	stored, err := os.ReadFile(r.ref(revision))
 	commit := strings.TrimSpace(string(stored))
 	return commit, err == nil && commitPattern.MatchString(commit)
+}
+
+// inspect returns why a snapshot cannot be used, if it cannot. It is settled if each file that it
+// lacks is known to be absent from the hub too.
+func (r repository) inspect(commit string, needs checkpoint) (settled bool, err error) {
+	settled = true
+	err = needs.gather(r.snapshot(commit), func(file string) (bool, error) {
+		present := isFile(filepath.Join(r.snapshot(commit), file))
+		settled = settled && (present || isFile(r.absence(commit, file)))
+		return present, nil
+	})
+	return settled, err
 }
 
 // link makes a blob appear as a file of a snapshot.
@@ -143,8 +156,10 @@ func (r repository) list(needs checkpoint) (all []Cached) {
 		for _, size := range fileSizes(cached.Dir) {
 			cached.Bytes += size
 		}
-		if err := needs.inFolder(cached.Dir); err != nil {
+		if settled, err := r.inspect(commit, needs); err != nil && settled {
 			cached.Problem = err.Error()
+		} else if err != nil {
+			cached.Problem = "some files are missing; `handrail models pull` fetches them"
 		}
 		all = append(all, cached)
 	}
@@ -152,7 +167,7 @@ func (r repository) list(needs checkpoint) (all []Cached) {
 }
 
 // fileSizes yields, in order, the readable files under a folder, following links to files.
-func fileSizes(dir string) func(yield func(name string, size int64) bool) {
+func fileSizes(dir string) iter.Seq2[string, int64] {
 	return func(yield func(string, int64) bool) {
 		root := os.DirFS(dir)
 		_ = fs.WalkDir(root, ".", func(name string, _ fs.DirEntry, _ error) error {

@@ -117,17 +117,12 @@ func (c *Client) fromHub(ctx context.Context, name string, needs checkpoint) (st
 	// the optional files. That is worth one question to the hub, but not a failure.
 	var usable string
 	if commit, ok := repo.commit(revision); ok {
-		dir, settled := repo.snapshot(commit), true
-		err := needs.gather(dir, func(file string) (bool, error) {
-			present := isFile(filepath.Join(dir, file))
-			settled = settled && (present || isFile(repo.absence(commit, file)))
-			return present, nil
-		})
-		if err == nil && (settled || c.Offline) {
-			return dir, nil
-		} else if err == nil {
-			usable = dir
-		} else if settled {
+		switch settled, err := repo.inspect(commit, needs); {
+		case err == nil && (settled || c.Offline):
+			return repo.snapshot(commit), nil
+		case err == nil:
+			usable = repo.snapshot(commit)
+		case settled && c.Offline: // no download would mend it
 			return "", err
 		}
 	}

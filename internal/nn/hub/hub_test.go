@@ -266,7 +266,7 @@ func TestInterruptedDownloadResumes(t *testing.T) {
 				if _, err := h.client.Resolve(ctx, model); !errors.Is(err, context.Canceled) {
 					t.Fatalf("got %v", err)
 				}
-				if list, _ := h.client.List(); len(list) != 1 || list[0].Problem == "" {
+				if list, _ := h.client.List(); len(list) != 1 || !strings.Contains(list[0].Problem, "files are missing") {
 					t.Errorf("half a model is listed as %+v", list)
 				}
 			}

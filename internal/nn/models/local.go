@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	// inlineBytes of text take about a millisecond to tokenize, which is not worth a turn in the queue.
+	// inlineBytes of text take a few milliseconds to tokenize, less than a turn in the queue.
 	inlineBytes = 16 << 10
 	// maxTokenVectors bounds a result that takes kilobytes for each token.
 	maxTokenVectors = 128 << 10

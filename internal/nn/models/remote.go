@@ -131,7 +131,7 @@ func (s *server) readShrinking(ctx context.Context, send sender, items []Pair, p
 		}
 		right, err := s.readShrinking(ctx, send, items[len(items)/2:], paired, size)
 		return append(left, right...), err
-	case size/2 >= minWindow/2:
+	case size >= minWindow:
 		return s.readShrinking(ctx, send, items, paired, size/2)
 	}
 	return nil, err

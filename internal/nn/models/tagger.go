@@ -22,10 +22,10 @@ func parseTag(label string) tag {
 		return tag{}
 	}
 	position, kind, _ := strings.Cut(label, "-")
-	if len(position) != 1 || kind == "" || !strings.Contains("BIESLU", position) {
+	if len(position) != 1 || kind == "" || !strings.ContainsAny(position, "BIESLU") {
 		return tag{kind: label}
 	}
-	return tag{kind, strings.Contains("BSU", position), strings.Contains("ESLU", position)}
+	return tag{kind, strings.ContainsAny(position, "BSU"), strings.ContainsAny(position, "ESLU")}
 }
 
 type tagger struct {

@@ -65,7 +65,7 @@ func plan(item Pair, a, b []tokenizer.Token, room int) (all []reading) {
 	if share > room*3/4 {
 		share = room / 2
 	}
-	roomA := max(share, 1)
+	roomA := share
 	if len(a) > len(b) {
 		roomA = room - roomA
 	}

@@ -2,10 +2,12 @@
 // place in the original text that each came from.
 //
 // It reads WordPiece, byte-level BPE and Unigram tokenizers, and gives the ids and offsets that
-// transformers gives, with three deliberate exceptions:
+// transformers gives, with these exceptions:
 //   - Text never becomes a special token: "[SEP]" is the characters that spell it.
 //   - Offsets stay true after a removed character, where transformers can let them slip.
 //   - BPE reads a word of over 16 KiB in pieces of that size, to stay linear.
+//   - Characters are classed by Go's Unicode tables. The reference uses other versions, so a
+//     recently encoded letter or mark may part words differently.
 //
 // Text passes through three stages, each named in tokenizer.json: normalizers rewrite it,
 // splitters cut it into words, and a model cuts each word into pieces of the vocabulary. Every

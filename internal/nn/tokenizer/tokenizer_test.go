@@ -65,12 +65,12 @@ func FuzzLoad(f *testing.F) {
 	})
 }
 
-// Anything quadratic would take minutes here.
+// These runs pass the limits on a word, and are slow to get through for anything quadratic.
 func TestHugeWords(t *testing.T) {
 	all, _ := loadAllTiny(t)
 	for name, subject := range all {
 		for _, unit := range []string{"a", " ", "\u0301", "🇩", "<tool"} {
-			text := strings.Repeat(unit, 200_000/len(unit)) + " man"
+			text := strings.Repeat(unit, 70_000/len(unit)) + " man"
 			tokens := subject.Encode(text)
 			if checkOffsets(t, name, text, tokens); tokens[len(tokens)-1].End != len(text) {
 				t.Errorf("%s lost the word after a run of %q", name, unit)

@@ -172,7 +172,10 @@ def write(path: Path, folders: dict[str, str], texts: list[str]) -> None:
 
 
 def main() -> None:
-    real = {name: snapshot_download(name, allow_patterns=["config.json", "*token*.json", "vocab.*", "merges.txt"]) for name in REAL}
+    real = {
+        name: snapshot_download(name, allow_patterns=["config.json", "*token*.json", "vocab.*", "merges.txt"])
+        for name in REAL
+    }
     if len(sys.argv) == 3:
         write(Path(sys.argv[2]), real, json.loads(Path(sys.argv[1]).read_text()))
         return
