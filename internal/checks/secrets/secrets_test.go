@@ -1,0 +1,85 @@
+package secrets
+
+import (
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/handrail-llm/handrail/internal/checks/checktest"
+	"github.com/handrail-llm/handrail/internal/text"
+)
+
+// fake makes the body of a credential, so that none is written in this file.
+func fake(random *rand.Rand, set *text.ByteSet, size int) string {
+	var body []byte
+	for len(body) < size {
+		if b := byte(random.IntN(128)); set[b] && (alnum[b] || len(body) > 0 && len(body) < size-1) {
+			body = append(body, b)
+		}
+	}
+	return string(body)
+}
+
+func TestEveryPrefixedToken(t *testing.T) {
+	c, random := checktest.New(t, Spec(), ""), rand.New(rand.NewPCG(1, 1))
+	var samples []string
+	for _, token := range tokens {
+		for prefix := range strings.FieldsSeq(token.prefixes) {
+			for range 20 {
+				c.Finds("KEY=⟦" + token.label + ":" + prefix + fake(random, token.body, token.least) + "⟧.")
+			}
+			c.Finds("use " + prefix + fake(random, token.body, token.least-1) + " or " + prefix + strings.Repeat("X", token.least))
+			samples = append(samples, prefix+fake(random, token.body, token.least))
+		}
+	}
+	c.StreamsAsWhole(samples...)
+}
+
+func TestCredentials(t *testing.T) {
+	random := rand.New(rand.NewPCG(2, 2))
+	key := func(size int) string { return fake(random, alnum, size) }
+	begin, end := "-----BEGIN RSA PRIVATE"+" KEY-----", "-----END RSA PRIVATE"+" KEY-----"
+	samples := []string{
+		"⟦OPENAI_API_KEY:ｓｋ-" + key(20) + "\u200b" + key(28) + "⟧ 密钥⟦HANDRAIL_KEY:hr_" + key(43) + "⟧是",
+		"⟦AWS_ACCESS_KEY_ID:AKIA" + fake(random, upperAlnum, 16) + "⟧,⟦AWS_SECRET_ACCESS_KEY:" + key(20) + "/" + key(19) + "⟧",
+		"aws_secret_access_key = ⟦AWS_SECRET_ACCESS_KEY:" + key(40) + "⟧",
+		"Authorization: Bearer ⟦JWT:eyJ" + key(20) + ".eyJ" + key(40) + "." + key(43) + "⟧. Next",
+		"Authorization: Bearer ⟦AUTHORIZATION:" + key(32) + "⟧",
+		"Authorization: Basic ⟦AUTHORIZATION:YWxp" + "Y2U6b3Blbg==⟧",
+		"Here: ⟦PRIVATE_KEY:" + begin + "\nProc-Type: 4,ENCRYPTED\nDEK-Info: AES-128-CBC,0A\n\n" + key(64) + "\n" + key(7) + "\n" + end + "⟧ done",
+		`"⟦PRIVATE_KEY:` + begin + `\n` + key(64) + `\n` + key(30) + `\n` + end + `⟧\n"`,
+		"⟦PRIVATE_KEY:" + begin + "\n" + key(64) + "⟧\nand then it was cut off",
+		"postgres://app:⟦PASSWORD:p@ss" + "w0rd⟧@db.internal:5432/app redis://:⟦PASSWORD:open" + "sesame⟧@cache",
+		"Server=db;User Id=sa;Password=⟦PASSWORD:open" + "sesame⟧;",
+		"AccountName=a;AccountKey=⟦SECRET:" + key(86) + "==⟧;",
+		"?sv=2022&sig=⟦SECRET:" + key(40) + "%3D⟧&se=1",
+		`{"password": "⟦PASSWORD:hunter` + `2⟧", "apiKey": "⟦SECRET:` + fake(random, hex, 32) + `⟧"}`,
+		"My password is ⟦PASSWORD:Tr0ub4" + "dor&3⟧. My API key is ⟦SECRET:" + key(24) + "⟧",
+		"DB_PASS=⟦PASSWORD:Summer" + "2024!⟧\nmysql --password ⟦PASSWORD:s3cr" + "3tpw⟧ <password>⟦PASSWORD:abc" + "123xy⟧</password>",
+		"client_secret: ⟦SECRET:" + key(34) + "⟧",
+	}
+	c := checktest.New(t, Spec(), "")
+	c.Finds(samples...)
+	c.StreamsAsWhole(samples...)
+}
+
+func TestHarmless(t *testing.T) {
+	checktest.New(t, Spec(), "").Finds(
+		`password = os.environ["DB_PASSWORD"]; token = getToken(user); secret := cfg.oauth2.clientSecret`,
+		`password: ${DB_PASSWORD}, api_key="your-api-key-here", token: "{{ token }}", PASSWORD=$PGPASS`,
+		`password = password1; "password": "Password", password: str, "password": "Enter 8 characters"`,
+		`password = "<PASSWORD_7f3a>" https://u:<PASSWORD_7f3a>@host Bearer <AUTHORIZATION> api_key=<SECRET_0a1b2c3d>`,
+		"postgres://user:password@localhost/db http://host:8080/a@b https://host:443?to=a@b.com",
+		"commit 9fceb02d0ae598e95dc970b74767f19372d61af8, id 123e4567-e89b-12d3-a456-426614174000",
+		`"next_page_token": "CiAKGjBpNDd2Nmp2Zml2cXRwYjBpOXA", cache_key = "9fceb02d0ae598e95dc970b7"`,
+		"The password is incorrect. The secret is patience. Basic understanding of bearer instruments.",
+		"sk-learn-compatible-estimators task-0123456789abcdefghij0123 hf_hub_download npm_config_registry",
+		`strings.HasPrefix(s, "-----BEGIN PRIVATE`+` KEY-----") && ok`,
+	)
+}
+
+func TestAllow(t *testing.T) {
+	body := fake(rand.New(rand.NewPCG(3, 3)), alnum, 24)
+	checktest.New(t, Spec(), `{"allow": ["sk_test_*"]}`).Finds("sk_test_" + body + " ⟦STRIPE_KEY:sk_live_" + body + "⟧")
+	checktest.Refuses(t, Spec(), `{"allow": ["*"]}`, "would allow everything")
+}

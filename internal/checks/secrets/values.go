@@ -1,0 +1,150 @@
+package secrets
+
+import (
+	"encoding/base64"
+	"slices"
+	"strings"
+
+	"github.com/handrail-llm/handrail/internal/text"
+)
+
+// These end the names under which credentials are given. "key" counts only after keyQualifiers.
+const (
+	passwordNames = "password passwd passphrase pwd pass passwort contrasena senha"
+	secretNames   = "secret token key key_base credential credentials auth authorization sig"
+)
+
+var (
+	keyQualifiers = strings.Fields(`api access secret private account shared subscription master signing encryption auth app application
+		client license admin service session openai azure anthropic gemini cohere mistral stripe`)
+	// harmlessTokens are not credentials.
+	harmlessTokens = strings.Fields("page next continuation pagination sync idempotency cancellation public publickey client_request bos eos pad")
+
+	nameClosers = text.NewByteSet("\"'`]*\\")
+	// bareValue leaves out what ends a value in code, a query or a connection string.
+	bareValue   = text.NewByteSet("!#-%*+--:=?-Z^_a-z|~\x80-\xff")
+	barePhrase  = text.NewByteSet("!#-&*+--:=?-Z^_a-z|~\x80-\xff")
+	quotedValue = text.NewByteSet("!#-&(-_a-~\x80-\xff")
+	userInfo    = text.NewByteSet("!#-&(-+--.0-;=?-Z^_a-z~")
+	nameJoiners = text.NewByteSet(" _.-")
+)
+
+// nameEndsWith reports whether one of the words comes just before offset i, in a name or a phrase.
+func (s *scan) nameEndsWith(i int, words []string) bool {
+	i = s.SkipBack(i, nameJoiners, 1)
+	return slices.ContainsFunc(words, func(w string) bool { return i >= len(w) && s.Has(i-len(w), w) && s.Edge(i-len(w)) })
+}
+
+// assignment finds the value in password = "...", "api_key": "...", --token ... and the like.
+func (s *scan) assignment(kind ruleKind, start, end int) {
+	if start < s.valueEnd || letters[s.At(end)] {
+		return
+	}
+	i, spoken, ok := s.assigner(start, end)
+	if !ok || !s.isCredentialName(start, end) {
+		return
+	}
+	tight := s.At(i-1) == '=' && i == end+1
+	if s.At(i) == '\\' {
+		i++
+	}
+	quote, set := s.At(i), bareValue
+	quoted := quote == '"' || quote == '\'' || quote == '`'
+	if quoted {
+		i, set = i+1, quotedValue
+	} else if before := s.At(start - 1); kind == namedPassword && before != '&' && before != '?' {
+		set = barePhrase
+	}
+	last := s.Skip(i, set, unlimited)
+	s.valueEnd = last
+	if next := s.At(last); quoted && next != quote && next != 0 && next != '\n' || !quoted && (next == '(' || next == '[' || next == '{') {
+		return // a sentence, or a call
+	}
+	value := strings.TrimRight(s.Text[i:last], `\`)
+	if !quoted {
+		value = strings.TrimRight(value, ".:?")
+	}
+	// As in a .env file or a connection string, where a bare word is no variable.
+	literal := quoted || tight && s.At(start) < 'a' && (s.At(end-1) < 'a' || s.At(last) == ';')
+	switch {
+	case s.Has(start, "key") && isAWSSecret(value) && s.nameEndsWith(start, []string{"access"}):
+		s.guess(awsSecret, i, i+len(value))
+	case isStandIn(value) || !literal && isCode(value):
+	case kind == namedPassword && isPassword(value, literal && !spoken):
+		s.guess("PASSWORD", i, i+len(value))
+	case kind == namedSecret && (isRandom(value) || s.Has(start, "secret") && !spoken && isPassword(value, false) && !isWordy(value)):
+		s.guess("SECRET", i, i+len(value))
+	}
+}
+
+// assigner skips what joins a name to its value. spoken means that it is "is".
+func (s *scan) assigner(start, end int) (i int, spoken, ok bool) {
+	closed := s.Skip(s.Skip(end, digits, 2), nameClosers, 3)
+	i = s.Skip(closed, blanks, 24)
+	switch b := s.At(i); {
+	case b == '=' && s.At(i+1) == '=', b == ':' && s.At(i+1) == ':':
+		return 0, false, false
+	case b == '=' || b == ':':
+		if i++; s.At(i) == '=' || s.At(i) == '>' {
+			i++
+		} else if s.Has(i, "** ") {
+			i += 2
+		}
+	case b == '>' && i == end: // <password>
+		i++
+	case i > end && s.Has(i, "is") && (s.At(i+2) == ' ' || s.At(i+2) == ':'):
+		i, spoken = i+3, true
+	case i == end+1 && s.Has(s.SkipBack(start, urlSafe, 24), "--"):
+		spoken = true
+	default:
+		return 0, false, false
+	}
+	return s.Skip(i, blanks, 24), spoken, true
+}
+
+func (s *scan) isCredentialName(start, end int) bool {
+	is := func(name string) bool { return end-start == len(name) && s.Has(start, name) }
+	switch before := s.At(start - 1); {
+	case is("key"):
+		return s.nameEndsWith(start, keyQualifiers) || s.mayFollowQualifier(start)
+	case is("sig"): // of an Azure shared access signature
+		return before == '&' || before == '?' || s.mayFollowQualifier(start)
+	case is("pass"):
+		return before == '_' || s.mayFollowQualifier(start)
+	case is("token"):
+		return !s.nameEndsWith(start, harmlessTokens)
+	}
+	return s.Edge(start) || !is("auth") && !is("pwd")
+}
+
+// mayFollowQualifier reports whether the word before a name could be in text already released.
+func (s *scan) mayFollowQualifier(start int) bool { return s.streaming && start <= 1 }
+
+// header finds the value after Bearer or Basic.
+func (s *scan) header(kind ruleKind, start, end int) {
+	if alnum[s.At(start-1)] || s.At(end) != ' ' {
+		return
+	}
+	i := s.Skip(end, blanks, 4)
+	value := strings.TrimRight(s.Text[i:s.Skip(i, bareValue, unlimited)], ".:?!")
+	if kind == basicHeader {
+		pair, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(value, "="))
+		if user, password, _ := strings.Cut(string(pair), ":"); err != nil || len(value) < 8 || len(user)+len(password) == len(pair) || !all(string(pair), printable) {
+			return
+		}
+	} else if isStandIn(value) || isCode(value) || !isRandom(value) {
+		return
+	}
+	s.guess("AUTHORIZATION", i, i+len(value))
+}
+
+// urlPassword finds the one in scheme://user:password@host, which may have an @ of its own.
+func (s *scan) urlPassword(start int) {
+	authority := s.Text[start:s.Skip(start, userInfo, 1024)]
+	at := strings.LastIndexByte(authority, '@')
+	user, password, _ := strings.Cut(authority[:max(at, 0)], ":")
+	port, _, isQuery := strings.Cut(password, "?")
+	if password != "" && !isStandIn(password) && !(isQuery && all(port, digits)) {
+		s.guess("PASSWORD", start+len(user)+1, start+at)
+	}
+}
