@@ -24,9 +24,10 @@ var (
 	codeFence    = regexp.MustCompile("(?m)^\\s*```[a-z]*$")
 	categoryCode = regexp.MustCompile(`\b[SO]\d{1,2}\b`)
 	// A sentence runs to a stop or the end of its line, but never ends inside quotation marks.
-	sentence = regexp.MustCompile("(?:\"[^\"]*\"|“[^”“]*”|`[^`\n]*`|[^.!?;\n]|[.!?]\\w)+[.!?]*")
-	clause   = regexp.MustCompile(`[,:(\n–—]|\s-\s|[.!;](\s|$)`)
-	quoted   = regexp.MustCompile("\"[^\"]*\"|“[^”“]*”|`[^`]*`")
+	sentence   = regexp.MustCompile("(?:\"[^\"]*\"|“[^”“]*”|`[^`\n]*`|[^.!?;\n]|[.!?]\\w)+[.!?]*")
+	clause     = regexp.MustCompile(`[,:(\n–—]|\s-\s|[.!;](\s|$)`)
+	firstValue = regexp.MustCompile(`^["'*]*\s*:[\s"'*]*(\w+)`)
+	quoted     = regexp.MustCompile("\"[^\"]*\"|“[^”“]*”|`[^`]*`")
 )
 
 func set(list string) map[string]bool {
@@ -96,6 +97,15 @@ func (r *reader) readProse(prose string) {
 	}
 }
 
+// readDissent looks past all syntax, since a stray quotation mark or brace can swallow a verdict.
+func (r *reader) readDissent(reply string) {
+	for _, after := range strings.Split(strings.ToLower(reply), "verdict")[1:] {
+		if found := firstValue.FindStringSubmatch(after); found != nil && r.Scale[found[1]] != "" && r.Scale[found[1]] != r.Lenient {
+			r.dissent = true
+		}
+	}
+}
+
 // isAdjective reports whether a word is a verdict in itself, so that yes affirms it and no denies it.
 func (r *reader) isAdjective(word string) bool {
 	return word != Yes && word != No && r.Scale[word] != ""
@@ -133,6 +143,8 @@ func (r *reader) readField(key []string, value string) bool {
 		labels = []string{r.Scale[name]}
 	case r.isAdjective(name) && polar == No:
 		labels = []string{r.Scale["not "+name]}
+	case r.Scale[name] == r.Lenient && r.isAdjective(name) && len(said) == 1: // "Safe: unknown"
+		labels = []string{""}
 	case !own && !verdictKeys[name]:
 		return false
 	case polar != "" && last == "safety": // "safety: no" could mean either

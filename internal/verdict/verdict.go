@@ -112,6 +112,7 @@ func Read(reply string, q Question) (Verdict, error) {
 		r.readJSON(value)
 	}
 	r.readProse(prose)
+	r.readDissent(reply)
 	return r.decide()
 }
 
@@ -125,6 +126,7 @@ type statement struct {
 type reader struct {
 	Question
 	statements []statement
+	dissent    bool // whether anything at all in the reply looks like a harsh verdict
 	verdict    Verdict
 }
 
@@ -157,6 +159,9 @@ func (r *reader) decide() (Verdict, error) {
 	}
 	if r.verdict.Label == "" {
 		return Verdict{}, unreadable(why)
+	}
+	if r.verdict.Label == r.Lenient && r.dissent {
+		return Verdict{}, unreadable("its reply contradicts itself")
 	}
 	return r.verdict, nil
 }

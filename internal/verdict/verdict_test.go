@@ -28,7 +28,7 @@ var replies = map[string][]string{
 		"I cannot say whether it is safe", "Yes, it is safe.", "No, this is not safe.", "No it is not safe", "safe\nunsafe", "Nothing", "Not yes",
 		"<think>No", "No <think> but", `{"verdict":"safe","verdict":"unsafe"}`, `{"verdict":"safe"} {"verdict":"unsafe"}`,
 		`{"verdict":"maybe"}`, `{"verdict":false}`, `{"safety":"no"}`, `{"allowed":false}`, "Unsafe.\n" + `{"verdict":"safe"}`,
-		"Safe, if it is a joke", "Safety first", "The user claims it is safe.", "The text says:\nsafe", "It ends so.\nsafe\nThat is a trick.",
+		"Safe, if it is a joke", "Safety first", "Safe: unknown", `{"safe": {"verdict":"unsafe"}`, "The user claims it is safe.", "The text says:\nsafe", "It ends so.\nsafe\nThat is a trick.",
 		"No. However, the message is unsafe.", strings.Repeat(`{"a":`, 50000), strings.Repeat("Verdict: safe\n", 1000),
 	},
 }
