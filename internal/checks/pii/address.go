@@ -17,17 +17,27 @@ func (s *scan) address(start int) {
 	if before := s.At(start - 1); s.joined(start-1, -1) || before == '$' || (before == ',' || before == ':') && digits[s.At(start-2)] {
 		return
 	}
+	if end, _ := s.postcode(start); end > 0 && s.namedPostcode(start) {
+		s.emit(streetAddress, start, end)
+	}
 	end := s.houseNumber(start)
 	if end == 0 {
 		return
 	}
-	if streetEnd := s.streetAfter(start, end); streetEnd > 0 {
+	dated := isYear(s.Text[start:end]) && s.wordBefore(max(0, start-1)).is(beforeYear)
+	if streetEnd := s.streetAfter(start, end); streetEnd > 0 && !dated {
 		last, _ := s.locality(streetEnd)
 		s.emit(streetAddress, start, last)
 	}
 	if s.At(start-1) == ' ' || s.At(start-1) == '#' {
 		s.streetBefore(start, end)
 	}
+}
+
+// namedPostcode reports whether the words just before an offset say that a postcode is there.
+func (s *scan) namedPostcode(start int) bool {
+	const reach = len("postal code is: ")
+	return s.cuesWithin(start, reach).suggest(streetAddress)
 }
 
 // houseNumber returns the end of one such as 12, 221B or 3-5, or zero.

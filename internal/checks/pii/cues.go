@@ -62,9 +62,11 @@ func (c cues) suggest(e entities) bool { return c.suggested&e != 0 }
 // against reports whether the words speak against the entity and not at all for it.
 func (c cues) against(e entities) bool { return c.denied && !c.suggest(e) }
 
-func (s *scan) cuesBefore(start int) (c cues) {
-	from := max(0, start-cueReach)
-	if s.streaming && start <= cueReach {
+func (s *scan) cuesBefore(start int) cues { return s.cuesWithin(start, cueReach) }
+
+func (s *scan) cuesWithin(start, reach int) (c cues) {
+	from := max(0, start-reach)
+	if s.streaming && start <= reach {
 		c.suggested = everyEntity // any word may have come before the tail
 	}
 	search := cueWords()

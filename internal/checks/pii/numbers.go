@@ -75,6 +75,10 @@ func (s *scan) identifiers(start int) {
 	if s.readFigure(&f, start); f.count == 0 || f.groups[f.count-1].total < 7 {
 		return
 	}
+	// The hash in a placeholder such as <US_SSN_123456789> may happen to have no letter.
+	if s.At(start-1) == '_' && capitals[s.At(start-2)] && f.groups[0].size < 12 && s.At(f.groups[0].end) == '>' {
+		return
+	}
 	s.card(&f)
 	s.nationalID(&f)
 	if s.wants(phoneNumber) {

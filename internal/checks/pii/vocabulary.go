@@ -27,6 +27,7 @@ const (
 	measure                       // makes the number before it a quantity
 	phoneLabel                    // says which phone a number is for
 	versionLabel                  // says that dotted numbers are no address
+	beforeYear                    // says that the number after it is a year
 	shortened                     // may take a full stop
 	month
 	weekday
@@ -67,6 +68,7 @@ var vocabulary = sync.OnceValue(func() map[string]role {
 			blocks points items rows tokens mph`,
 		phoneLabel:   `mobile cell fax office home work phone tel desk direct`,
 		versionLabel: `version ver v release build section chapter clause firmware`,
+		beforeYear:   `in since by of during until the`,
 		shortened: `st str ave av avda rd blvd bd ln dr ct pl sq apt appt ste fl rm bldg ul al os u r c jl nam sok sk cad cd krt rkp mnt
 			mt ft ул jan feb mar apr jun jul aug sep sept oct nov dec`,
 		month:   monthNames,

@@ -38,6 +38,11 @@ func isBlanked(body string) bool {
 	return 2*(strings.Count(body, "x")+strings.Count(body, "X")) > len(body)
 }
 
+// isSlug recognises words strung together in one case, as in pypi-publish-action or YOUR_KEY_HERE.
+func isSlug(body string) bool {
+	return strings.ContainsAny(body, "_-.") && min(count(body, lowers), count(body, capitals)) == 0 && isWordy(body)
+}
+
 // isStandIn recognises a reference, a template's field or a reminder to put the real thing here.
 func isStandIn(value string) bool {
 	if len(value) < 3 || strings.IndexByte("<{[(", value[0]) >= 0 || strings.Trim(value, value[:1]) == "" {
@@ -68,7 +73,7 @@ func isCode(value string) bool {
 // isWordy reports whether a value is mostly made of words, in any style of naming.
 func isWordy(value string) bool {
 	r := text.Reader{Text: value}
-	inWords, numbers := 0, 0
+	inWords, numbers, scraps := 0, 0, 0
 	for i := 0; i < len(value); {
 		end := r.Skip(r.Skip(i, capitals, 1), lowers, unlimited)
 		if capitalsEnd := r.Skip(i, capitals, unlimited); capitalsEnd > end {
@@ -82,10 +87,12 @@ func isWordy(value string) bool {
 		case size == 0 && digits[value[i]]:
 			end = r.Skip(i, digits, unlimited)
 			numbers++
+		case size > 0:
+			scraps++
 		}
 		i = max(end, i+1)
 	}
-	return numbers <= 2 && 4*inWords >= 3*count(value, alnum)
+	return numbers+scraps <= 2 && 4*inWords >= 3*count(value, alnum)
 }
 
 // isRandom reports whether a value looks like a key that a machine made.

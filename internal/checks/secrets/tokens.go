@@ -112,8 +112,8 @@ func (s *scan) token(t *token, start, body int) {
 	if end-body < t.least || t.exact && (end-body > t.least || alnum[s.At(end)]) {
 		return
 	}
-	// Without separators a body cannot be a name such as pypi-publish-action.
-	if sample := s.Text[body:end]; isBlanked(sample) || strings.ContainsAny(sample, "_-.") && isWordy(sample) {
+	sample := strings.TrimRight(s.Text[body:end], ".")
+	if len(sample) < t.least || isBlanked(sample) || isSlug(sample) {
 		return
 	}
 	end = s.Skip(end, t.body, unlimited)

@@ -22,10 +22,10 @@ var (
 
 	nameClosers = text.NewByteSet("\"'`]*\\")
 	// bareValue leaves out what ends a value in code, a query or a connection string.
-	bareValue   = text.NewByteSet("!#-%*+--:=?-Z^_a-z|~\x80-\xff")
-	barePhrase  = text.NewByteSet("!#-&*+--:=?-Z^_a-z|~\x80-\xff")
+	bareValue   = text.NewByteSet("!#-%*+.-:=?-Z^_a-z|~\x80-\xff-")
+	barePhrase  = text.NewByteSet("!#-&*+.-:=?-Z^_a-z|~\x80-\xff-")
 	quotedValue = text.NewByteSet("!#-&(-_a-~\x80-\xff")
-	userInfo    = text.NewByteSet("!#-&(-+--.0-;=?-Z^_a-z~")
+	userInfo    = text.NewByteSet("!#-&(-+.0-;=?-Z^_a-z~-")
 	nameJoiners = text.NewByteSet(" _.-")
 )
 
