@@ -9,6 +9,9 @@ import (
 	"github.com/handrail-llm/handrail/llm"
 )
 
+// longestName bounds a field's name. It is the caller's key, and is copied for each string below it.
+const longestName = 80
+
 // Fields appends a field for each string in v, at any depth, but for the protocols' own
 // bookkeeping, credentials meant for the provider, and the members of v that are named in skip.
 // Base64 data gives an opaque part.
@@ -19,7 +22,9 @@ func Fields(parts []llm.Part, v jsondoc.Value, skip ...string) []llm.Part {
 			return
 		}
 		part := Part(llm.Field, s)
-		part.Name = named.Key()
+		if start, end := named.KeyRange(); end-start <= longestName {
+			part.Name = named.Key()
+		}
 		parts = append(parts, part)
 	})
 	return parts

@@ -98,9 +98,10 @@ func Result(parts []llm.Part, id string, holder jsondoc.Value, key, textType str
 			}
 		}))
 	}
+	name := holder.Get("name").Str()
 	for i := first; i < len(parts); i++ {
 		if parts[i].Kind == llm.ToolResult {
-			parts[i].ID = id
+			parts[i].ID, parts[i].Name = id, name
 		}
 	}
 	return parts

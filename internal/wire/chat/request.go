@@ -60,11 +60,6 @@ func (p Protocol) readMessage(m jsondoc.Value) llm.Message {
 		parts = append(parts, wire.JSONPart(llm.Text, content))
 	case llm.ToolRole:
 		parts = wire.Result(parts, m.Get("tool_call_id").Str(), m, "content", "text", readContentPart)
-		for i := range parts {
-			if parts[i].Kind == llm.ToolResult {
-				parts[i].Name = m.Get("name").Str()
-			}
-		}
 	default:
 		parts = wire.Content(parts, llm.Text, content, readContentPart)
 	}

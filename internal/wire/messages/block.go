@@ -79,7 +79,8 @@ func (r blockReader) readOther(parts []llm.Part, kind llm.Kind, block jsondoc.Va
 	}
 	first := len(parts)
 	parts = wire.FreeFields(parts, block.Get("input"))
-	if kind == llm.ToolResult && blockType != "tool_reference" {
+	// Lenient servers put any block's "text" into the prompt.
+	if kind == llm.ToolResult && blockType != "tool_reference" || r.req != nil && block.Get("text").Exists() {
 		parts = wire.Texts(parts, kind, block, "input")
 	} else {
 		parts = wire.Fields(parts, block, "input")

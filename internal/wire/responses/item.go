@@ -27,7 +27,7 @@ func (p Protocol) readItem(item jsondoc.Value, req *llm.Request) {
 		if kind != "function_call" {
 			wire.Native(req, fmt.Sprintf("a %q item", kind))
 		}
-	} else if kind == "" || kind == "message" {
+	} else if kind == "" || kind == "message" || item.Get("role").Exists() && item.Get("content").Exists() {
 		req.Messages = append(req.Messages, wire.RoleMessage(p, item, readContent))
 		return
 	} else if kind == "reasoning" {
@@ -61,11 +61,6 @@ func (p Protocol) readOtherItem(kind string, item jsondoc.Value, req *llm.Reques
 		return llm.ToolRole, wire.Fields(readContent([]llm.Part{screenshot}, llm.Field, output), item, "output")
 	case strings.HasSuffix(kind, "_call_output") || kind == "mcp_call":
 		parts := wire.Result(nil, id, item, "output", "input_text", readContent)
-		for i := range parts {
-			if parts[i].Kind == llm.ToolResult {
-				parts[i].Name = item.Get("name").Str()
-			}
-		}
 		return llm.ToolRole, wire.Fields(parts, item, "output", "name", "namespace", "server_label", "created_by")
 	case strings.HasSuffix(kind, "_output") || kind == "mcp_approval_response":
 		return llm.ToolRole, hostedFields(nil, item)

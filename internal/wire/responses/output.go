@@ -31,6 +31,9 @@ func (Protocol) RenderReply(req *llm.Request, reply *llm.Reply) wire.Object {
 		if explained {
 			part = asExplanation(req, part)
 		}
+		if part.Kind == llm.ToolCall {
+			part.Text = cmp.Or(part.Text, "{}")
+		}
 		item, members := newItem(0, part, madeUp(id))
 		item.texts[0].text.WriteString(part.Text)
 		maps.Copy(members, item.contents("completed"))
