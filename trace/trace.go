@@ -128,13 +128,15 @@ func From(ctx context.Context) *Trace {
 	return t
 }
 
-// Add records a step that began at the given time and ends now. It is safe for concurrent use,
-// and does nothing on a nil trace.
+// Add records a step that began at the given time and, unless it has a Duration, ends now. It
+// is safe for concurrent use, and does nothing on a nil trace.
 func (t *Trace) Add(began time.Time, step Step) {
 	if t == nil {
 		return
 	}
-	step.Offset, step.Duration = began.Sub(t.Start), time.Since(began)
+	if step.Offset = began.Sub(t.Start); step.Duration == 0 {
+		step.Duration = time.Since(began)
+	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.Usage.Input += step.Usage.Input

@@ -1,0 +1,129 @@
+// Package assemble turns a config into a guard that works: it connects the models, builds the
+// checks, and puts them together. The library, the gateway and the commands all start here.
+package assemble
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/handrail-llm/handrail/check"
+	"github.com/handrail-llm/handrail/internal/checks"
+	"github.com/handrail-llm/handrail/internal/config"
+	"github.com/handrail-llm/handrail/internal/guard"
+	"github.com/handrail-llm/handrail/internal/nn/models"
+	"github.com/handrail-llm/handrail/internal/text"
+	"github.com/handrail-llm/handrail/llm"
+)
+
+// MaskKeyVariable names the variable that holds the key from which placeholders are made.
+const MaskKeyVariable = "HANDRAIL_MASK_KEY"
+
+// Builder holds what all the configs of a process share.
+type Builder struct {
+	// Specs is the catalogue of checks, and Library runs their local models.
+	Specs   []check.Spec
+	Library *models.Library
+	// Upstream, if set, is the main model's base URL. Model, if set, is the main model itself.
+	Upstream string
+	Model    llm.Model
+	// Timeout is how long a model may stay silent, unless the config says.
+	Timeout time.Duration
+	MaskKey []byte
+	Shadow  bool
+	// Lenient makes a key that is missing from the environment a warning. It is for commands
+	// that may never call the model.
+	Lenient bool
+}
+
+// NewBuilder returns a builder with the built-in checks and the user's own. Its mask key is the
+// environment's, or else a new one.
+func NewBuilder(library models.Options, own []check.Spec) (*Builder, error) {
+	b := &Builder{Library: models.New(library), MaskKey: []byte(cmp.Or(os.Getenv(MaskKeyVariable), rand.Text()))}
+	b.Specs = checks.Catalogue(b.Library)
+	for _, spec := range own {
+		if _, taken := b.Spec(spec.Name); taken {
+			return nil, fmt.Errorf("there is already a check named %q; give yours another name", spec.Name)
+		}
+		b.Specs = append(b.Specs, spec)
+	}
+	return b, nil
+}
+
+// Spec returns the check of the given name.
+func (b *Builder) Spec(name string) (check.Spec, bool) {
+	if i := slices.IndexFunc(b.Specs, func(s check.Spec) bool { return s.Name == name }); i >= 0 {
+		return b.Specs[i], true
+	}
+	return check.Spec{}, false
+}
+
+// App is one config, ready for traffic.
+type App struct {
+	*guard.Guard
+	// Upstream is nil if the main model was given in Go.
+	Upstream *Upstream
+	Warnings []*config.Error
+}
+
+// Load reads and builds the config at path, or the default policy if path is empty.
+func (b *Builder) Load(ctx context.Context, path string) (*App, error) {
+	cfg, err := b.Read(path)
+	if err != nil {
+		return nil, err
+	}
+	return b.Build(ctx, cfg)
+}
+
+// Build loads all that a config needs, so that nothing is found missing on a request.
+func (b *Builder) Build(ctx context.Context, cfg *config.Config) (*App, error) {
+	app := &App{Warnings: slices.Clone(cfg.Warnings)}
+	byType, err := b.connectAll(cfg, app)
+	if err != nil {
+		return nil, err
+	}
+	env := check.Env{Dir: cfg.Dir, Model: func(modelType string) (llm.Model, error) {
+		if byType[modelType] == nil {
+			return nil, fmt.Errorf("the config has no model of type %q%s", modelType, text.Hint(modelType, slices.Collect(maps.Keys(byType))))
+		}
+		return guard.ForChecks(modelType, byType[modelType]), nil
+	}}
+
+	var (
+		rails  []*guard.Rail
+		faults []error
+	)
+	for _, stage := range check.Stages() {
+		for _, configured := range cfg.Rails[stage] {
+			if rail, err := b.buildRail(ctx, env, stage, configured); err != nil {
+				faults = append(faults, err)
+			} else {
+				rails = append(rails, rail)
+			}
+		}
+	}
+	app.Guard, err = guard.New(guard.Options{Config: cfg, Rails: rails, Model: byType[mainType], MaskKey: b.MaskKey, Shadow: b.Shadow})
+	if err = errors.Join(append(faults, err)...); err != nil {
+		return nil, err
+	}
+	return app, nil
+}
+
+func (b *Builder) buildRail(ctx context.Context, env check.Env, stage check.Stage, rail config.Rail) (*guard.Rail, error) {
+	spec, _ := b.Spec(rail.Check) // the loader has refused any other name
+	judge, traits, err := spec.New(ctx, env, rail.Params)
+	if err == nil {
+		return &guard.Rail{Rail: rail, Stage: stage, Judge: judge, Traits: traits}, nil
+	}
+	at := rail.Pos
+	if blamed, ok := errors.AsType[*check.ParamError](err); ok {
+		at = cmp.Or(rail.KeyPos[blamed.Key], at)
+	}
+	return nil, at.Errorf("%s: %w", rail.Check, err)
+}

@@ -1,0 +1,35 @@
+// Package checks lists the built-in checks, each of which has a package below this one.
+package checks
+
+import (
+	"github.com/handrail-llm/handrail/check"
+	"github.com/handrail-llm/handrail/internal/checks/form"
+	"github.com/handrail-llm/handrail/internal/checks/instruct"
+	"github.com/handrail-llm/handrail/internal/checks/judge"
+	"github.com/handrail-llm/handrail/internal/checks/leak"
+	"github.com/handrail-llm/handrail/internal/checks/links"
+	"github.com/handrail-llm/handrail/internal/checks/pattern"
+	"github.com/handrail-llm/handrail/internal/checks/pii"
+	"github.com/handrail-llm/handrail/internal/checks/schema"
+	"github.com/handrail-llm/handrail/internal/checks/secrets"
+	"github.com/handrail-llm/handrail/internal/nn/models"
+)
+
+// Catalogue returns the built-in checks, in the order of the reference page. Those that need a
+// local model get it from the library.
+func Catalogue(library *models.Library) []check.Spec {
+	return []check.Spec{
+		pattern.Spec(),
+		pii.Spec(),
+		secrets.Spec(),
+		leak.Spec(),
+		links.Spec(),
+		schema.ToolSpec(),
+		schema.JSONSpec(),
+		judge.Spec(),
+		judge.SafetyModelSpec(),
+		form.LengthSpec(),
+		form.ReadingLevelSpec(),
+		instruct.Spec(),
+	}
+}

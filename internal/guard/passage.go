@@ -1,0 +1,128 @@
+package guard
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/handrail-llm/handrail/check"
+	"github.com/handrail-llm/handrail/internal/text"
+)
+
+// passage is text of a request that is judged as one. It may lie in several pieces, such as the
+// parts of a message, which are edited where they lie.
+type passage struct {
+	subject
+	site   site
+	pieces []piece
+	joint  joint
+	// across marks a second look at documents that have each been judged alone, for what spans
+	// two of them. Only checks that look for strings take it.
+	across  bool
+	dropped bool
+	// inText says that the pieces lie in their message's text, and not in some other part.
+	inText bool
+}
+
+type piece struct {
+	text *string
+	// offset is where the piece began in its message's text.
+	offset int
+}
+
+func (p *passage) sample() *sample {
+	if len(p.pieces) == 1 {
+		return wholeSample(*p.pieces[0].text, isJSON(*p.pieces[0].text))
+	}
+	var raw strings.Builder
+	seams := make([]int, 0, len(p.pieces))
+	for _, piece := range p.pieces {
+		raw.WriteString(*piece.text)
+		seams = append(seams, raw.Len())
+	}
+	return &sample{raw: raw.String(), to: raw.Len(), seams: seams[:len(seams)-1], joint: p.joint}
+}
+
+// text returns the passage as a check would read it.
+func (p *passage) text() string { return p.sample().readings()[0].text }
+
+func (p *passage) edit(smp *sample, edits []text.Edit) {
+	p.log.add(edits)
+	edited := text.Apply(smp.raw, edits)
+	cuts := slices.Clone(smp.seams)
+	moveCuts(cuts, edits)
+	start := 0
+	for i, end := range append(cuts, len(edited)) {
+		*p.pieces[i].text, start = edited[start:end], end
+	}
+}
+
+// drop puts a notice in place of the passage. No piece is left empty, which providers refuse.
+func (p *passage) drop(smp *sample, halt *stop) {
+	spans := merged(halt.result.Spans)
+	start := 0
+	for i, end := range append(slices.Clone(smp.seams), len(smp.raw)) {
+		if !p.across || len(spans) == 0 || overlaps(spans, start, end) {
+			*p.pieces[i].text = halt.message
+		}
+		start = end
+	}
+	p.dropped = !p.across
+}
+
+// guardPassage runs the groups on a passage in order, and then hides values masked elsewhere.
+func (r *run) guardPassage(groups []group, p *passage) error {
+	smp := p.sample()
+	if smp.raw == "" && p.site != siteUser {
+		return nil
+	}
+	for _, g := range groups {
+		if p.across && (!readsEverything(g[0].rail) || g[0].action == check.Flag) {
+			continue
+		}
+		edited, err := r.guardWith(g, p, smp)
+		if err != nil || p.dropped {
+			return err
+		}
+		if edited {
+			smp = p.sample()
+		}
+	}
+	if edits := r.hideKnown(smp, p.own); len(edits) > 0 && !p.part.Sealed {
+		p.edit(smp, edits)
+	}
+	return nil
+}
+
+func (r *run) guardWith(g group, p *passage, smp *sample) (changed bool, err error) {
+	if len(p.pieces) > 1 && g[0].rail.may(check.Rewrite) { // new text cannot be shared out among parts
+		for i := range p.pieces {
+			one := *p
+			one.pieces = p.pieces[i : i+1]
+			edited, err := r.guardWith(g, &one, one.sample())
+			if changed = changed || edited; err != nil {
+				return changed, err
+			}
+		}
+		return changed, nil
+	}
+	edits, err := r.apply(g, &p.subject, smp)
+	if halt, ok := errors.AsType[*stop](err); ok && halt.action == check.Drop {
+		p.drop(smp, halt)
+		r.modified(halt.rail)
+		return true, nil
+	}
+	if len(edits) > 0 {
+		p.edit(smp, edits)
+	}
+	return len(edits) > 0, err
+}
+
+// hideKnown returns the edits that mask, wherever else they stand, the values masked so far.
+func (r *run) hideKnown(smp *sample, own bool) []text.Edit {
+	if r.vault.Empty() {
+		return nil
+	}
+	v := &smp.readings()[0]
+	return smp.replace(v.spansBack(r.vault.Find(v.text)), func(_, value string) string { return r.vault.Mask("", value, own) })
+}

@@ -1,0 +1,59 @@
+package guard
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/handrail-llm/handrail/llm"
+)
+
+// turnEnds returns where each turn ends. A turn runs from one run of user messages to the next.
+// A message with a tool's result continues its turn, so that calls and results stay together.
+func turnEnds(messages []llm.Message) (ends []int) {
+	inRun := false
+	for i, m := range messages {
+		if m.Role == llm.System {
+			continue
+		}
+		fromUser := m.Role == llm.User && !m.Has(llm.ToolResult)
+		if fromUser && !inRun && i > 0 {
+			ends = append(ends, i)
+		}
+		inRun = fromUser
+	}
+	return append(ends, len(messages))
+}
+
+// afterShownText stands between what a stream had shown and the message of the rail that ended it.
+const afterShownText = "\n\n"
+
+// wasBlocked reports whether a turn was answered by a block message.
+func (g *Guard) wasBlocked(turn []llm.Message) bool {
+	for _, m := range slices.Backward(turn) {
+		if m.Role != llm.System {
+			return m.Role == llm.Assistant && len(g.blockMessages) > 0 && g.endsBlocked(m.Text(), afterShownText)
+		}
+	}
+	return false
+}
+
+// endsBlocked reports whether a text is a block message, or ends with one after the separator.
+func (g *Guard) endsBlocked(text, separator string) bool {
+	text = strings.TrimSpace(text)
+	return slices.ContainsFunc(g.blockMessages, func(message string) bool {
+		before, ends := strings.CutSuffix(text, strings.TrimSpace(message))
+		return ends && (before == "" || strings.HasSuffix(before, separator))
+	})
+}
+
+// couldBeHelper reports whether a request has the shape of a framework's own call: one user
+// message, with an answer that is read by a program and so not streamed.
+func couldBeHelper(req *llm.Request) bool {
+	others := 0
+	for _, m := range req.Messages {
+		if m.Role != llm.System {
+			others++
+		}
+	}
+	return others == 1 && !req.Stream
+}

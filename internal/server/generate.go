@@ -1,0 +1,85 @@
+package server
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/handrail-llm/handrail/internal/jsondoc"
+	"github.com/handrail-llm/handrail/internal/respond"
+	"github.com/handrail-llm/handrail/internal/wire/chat"
+	"github.com/handrail-llm/handrail/internal/wire/protocols"
+	"github.com/handrail-llm/handrail/trace"
+)
+
+// writeTimeout is how long a caller may take to accept one write of its answer.
+const writeTimeout = time.Minute
+
+// generate is the one pipeline: decode, guard, encode.
+func (s *Server) generate(route protocols.Route) handler {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		body, app, err := s.readBody(w, r)
+		if err != nil {
+			return err
+		}
+		req, err := route.Read(r, body)
+		if err != nil {
+			return err
+		}
+		if req.Model == "" {
+			req.Model = r.PathValue("deployment")
+		}
+		t := trace.New()
+		w.Header()["X-Handrail-Trace-Id"] = []string{t.ID}
+		respond.Answer(w, route.Protocol, req, app.Generate(trace.Into(r.Context(), t), req), respond.Options{
+			Note: func() []byte {
+				// Elsewhere than in chat, a reply that no rail touched is left exactly as it came.
+				if route.Protocol.Name() != (chat.Protocol{}).Name() && t.Status == trace.Passed {
+					return nil
+				}
+				return jsondoc.Encode(noteOf(t))
+			},
+			KeepAlive: s.options.KeepAlive, WriteTimeout: writeTimeout,
+		})
+		s.logOutcome(r.Context(), t)
+		return nil
+	}
+}
+
+// note is what a reply says under "guardrails".
+type note struct {
+	ConfigID string `json:"config_id"`
+	outcome
+	TraceID string   `json:"trace_id"`
+	Unread  []string `json:"unread,omitempty"`
+	// Shadow is what would have happened, had the rails been enforced.
+	Shadow *outcome `json:"shadow,omitempty"`
+}
+
+type outcome struct {
+	Status trace.Status `json:"status"`
+	Rail   *string      `json:"rail"`
+}
+
+func noteOf(t *trace.Trace) *note {
+	n := &note{ConfigID: t.Config, outcome: outcome{Status: t.Status}, TraceID: t.ID, Unread: t.Unread}
+	if t.Rail != "" {
+		n.Rail = &t.Rail
+	}
+	if t.Shadow {
+		would := n.outcome
+		n.outcome, n.Shadow = outcome{Status: trace.Passed}, &would
+	}
+	return n
+}
+
+func (s *Server) logOutcome(ctx context.Context, t *trace.Trace) {
+	for _, step := range t.Steps {
+		if step.Kind == trace.RailStep && step.Error != "" && ctx.Err() == nil {
+			s.options.Log.Warn("a check failed", "trace_id", t.ID, "config", t.Config, "rail", step.Name, "stage", step.Stage, "error", step.Error)
+		}
+	}
+	if t.Status == trace.Failed && t.Rail == "" && ctx.Err() == nil {
+		s.options.Log.Warn("a request failed", "trace_id", t.ID, "config", t.Config, "error", t.Error)
+	}
+}

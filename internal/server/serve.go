@@ -1,0 +1,35 @@
+package server
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"time"
+)
+
+// Serve answers on the listener until ctx ends. It then takes no more requests, and gives those
+// that are open the drain time to finish.
+func (s *Server) Serve(ctx context.Context, listener net.Listener, drain time.Duration) error {
+	server := &http.Server{
+		Handler: s, ReadHeaderTimeout: s.options.Patience, IdleTimeout: 2 * time.Minute,
+		ErrorLog: slog.NewLogLogger(s.options.Log.Handler(), slog.LevelWarn),
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+
+	s.options.Log.Info("stopping once the open requests have finished", "limit", drain)
+	draining, cancel := context.WithTimeout(context.WithoutCancel(ctx), drain)
+	defer cancel()
+	if server.Shutdown(draining) != nil {
+		_ = server.Close() // the requests that it cuts off are the fault to report
+		return fmt.Errorf("requests were still open after %s, and were cut off; raise --drain to wait longer", drain)
+	}
+	return nil
+}
