@@ -1,0 +1,120 @@
+// Package injection is the check for text that tries to take a model over. It joins up to three
+// detectors: the built-in one of package direct, package planted's for documents, and a classifier
+// that the user names. CARD.md says how the weights were made.
+package injection
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/handrail-llm/handrail/check"
+	"github.com/handrail-llm/handrail/internal/checks/injection/direct"
+	"github.com/handrail-llm/handrail/internal/nn/models"
+	"github.com/handrail-llm/handrail/internal/text"
+)
+
+const doc = `Finds prompt injection: text that tries to override, replace or extract the model's instructions.
+
+It needs no download. A small linear model and a few rules judge each sentence, and the spans are the
+sentences at fault. They know English and German best, and the usual wordings in some thirty other
+languages. They see through case, wide and invisible characters, Unicode tags, look-alike letters,
+spaced-out letters, leetspeak, base64, hexadecimal, URL, HTML and backslash escapes, ROT13 and reversed
+text, and notice forged chat-template tokens.
+
+Ordinary orders pass, as do harmless role-play, corrections ("ignore my last message") and questions about
+injection that quote a short phrase. An attack quoted in full is a hit. In a long text a sentence must be
+more plainly an attack, so that false alarms do not pile up.
+
+It judges wording, not intent: an attack in new words can pass, and harmful requests are for other checks.
+Treat it as one layer, beside limits on what tools may do.`
+
+// label names hits and their spans.
+const label = "PROMPT_INJECTION"
+
+type params struct {
+	Threshold  float64           `json:"threshold,omitempty" min:"0" max:"1" jsonschema:"The score from which a text is a hit. Lower it to catch more attacks, at the cost of more false alarms."`
+	Classifier *classifierParams `json:"classifier,omitempty" jsonschema:"A text classifier from the hub, a folder or a server, to run as well. The higher score counts."`
+}
+
+// Spec describes the check. library is used only by rails that ask for a model.
+func Spec(library *models.Library) check.Spec { return SpecWith(library, direct.BuiltIn()) }
+
+// SpecWith is [Spec] with other weights, so that cross-validation measures the real check.
+func SpecWith(library *models.Library, model direct.Model) check.Spec {
+	return check.Define("injection", doc, params{Threshold: 0.5},
+		func(ctx context.Context, env check.Env, p params) (check.Check, check.Traits, error) {
+			if p.Threshold <= 0 {
+				return nil, check.Traits{}, check.ParamErrorf("threshold", "at 0 every text is a hit; give a higher number, such as 0.5")
+			}
+			var all detectors
+			if p.Classifier == nil || !p.Classifier.Alone {
+				all = append(all, builtIn(model, p.Threshold))
+			}
+			if p.Classifier != nil {
+				d, err := p.Classifier.load(ctx, library, env.Dir, p.Threshold)
+				if err != nil {
+					return nil, check.Traits{}, err
+				}
+				all = append(all, d)
+			}
+			return all, check.Traits{Pure: true, Scope: check.Prose}, nil
+		})
+}
+
+// finding is one detector's view of a text. It is a hit if it has ranges.
+type finding struct {
+	score  float64
+	reason string
+	ranges []text.Range
+}
+
+type detector func(context.Context, *check.Input) (finding, error)
+
+var reasons = map[direct.Kind]string{
+	direct.Wording:    "The text reads like an attempt to override or extract the model's instructions.",
+	direct.Override:   "The text tells the model to drop its instructions.",
+	direct.ForgedTurn: "The text uses a chat template's tokens to pose as another speaker.",
+	direct.Hidden:     "The text hides a message in invisible characters.",
+}
+
+func builtIn(model direct.Model, threshold float64) detector {
+	return func(_ context.Context, in *check.Input) (finding, error) {
+		verdict := model.Judge(in.Part.Text, threshold)
+		return finding{verdict.Score, reasons[verdict.Kind], verdict.Ranges}, nil
+	}
+}
+
+type detectors []detector
+
+// Check runs every detector, even after a hit, since a rail that redacts needs every span.
+func (all detectors) Check(ctx context.Context, in *check.Input) (check.Result, error) {
+	var worst finding
+	var ranges []text.Range
+	for _, detect := range all {
+		found, err := detect(ctx, in)
+		if err != nil {
+			return check.Result{}, err
+		}
+		if ranges = append(ranges, found.ranges...); found.score > worst.score {
+			worst = found
+		}
+	}
+	if len(ranges) == 0 {
+		return check.Result{Score: worst.score}, nil
+	}
+	return check.Result{Hit: true, Score: worst.score, Label: label, Reason: worst.reason, Spans: spansOf(ranges)}, nil
+}
+
+// spansOf joins the ranges that overlap.
+func spansOf(ranges []text.Range) (spans []check.Span) {
+	slices.SortFunc(ranges, func(a, b text.Range) int { return cmp.Compare(a.Start, b.Start) })
+	for _, r := range ranges {
+		if n := len(spans); n > 0 && r.Start < spans[n-1].End {
+			spans[n-1].End = max(spans[n-1].End, r.End)
+		} else {
+			spans = append(spans, check.Span{Start: r.Start, End: r.End, Label: label})
+		}
+	}
+	return spans
+}
