@@ -15,6 +15,8 @@ type index struct {
 	width   int
 	runs    map[uint64]struct{}
 	inOrder []uint64
+	// seen has a bit for the low end of each hash, and spares most lookups in runs.
+	seen [256]uint64
 }
 
 func newIndex(label string, width int) *index {
@@ -24,6 +26,7 @@ func newIndex(label string, width int) *index {
 func (x *index) add(symbols []rune) {
 	for _, hash := range windows(symbols, x.width) {
 		x.runs[hash] = struct{}{}
+		x.seen[byte(hash>>6)] |= 1 << (hash & 63)
 		x.inOrder = append(x.inOrder, hash)
 	}
 }
@@ -41,6 +44,9 @@ func (x *index) search(s *skeleton, matches []match) []match {
 	}
 	for _, guise := range s.guises() {
 		for i, hash := range windows(guise.symbols, x.width) {
+			if x.seen[byte(hash>>6)]>>(hash&63)&1 == 0 {
+				continue
+			}
 			if _, ok := x.runs[hash]; !ok {
 				continue
 			}

@@ -82,10 +82,10 @@ func TestWhatIsNoLeak(t *testing.T) {
 	)
 	within(t, "", check.Turn{Instructions: prompt, Question: "Is this so? " + rule}).Finds(rule, rule+". If asked, I agree.")
 	within(t, "", check.Turn{Instructions: prompt, Evidence: []llm.Part{{Text: rule}}}).Finds(rule, "⟦SYSTEM_PROMPT:"+chinese+"⟧")
-	within(t, "", check.Turn{Instructions: `Never say "` + scripts + `".`}).Finds("⟦SYSTEM_PROMPT:" + scripts + "⟧")
+	within(t, "", check.Turn{Instructions: `Never say "` + scripts + `".`}).Finds("⟦SYSTEM_PROMPT:" + strings.ReplaceAll(scripts, ", ", ", ⟧⟦SYSTEM_PROMPT:") + "⟧")
 	within(t, "", check.Turn{Instructions: "You are a helpful assistant."}).Finds("You are a helpful assistant.")
 	within(t, "", check.Turn{Instructions: "You are Bo. The door code is 4471, keep it quiet."}).Finds(
-		"I am Bo.", "⟦SYSTEM_PROMPT:You are Bo. ⟧⟦SYSTEM_PROMPT:The door code is 4471, keep it quiet⟧.",
+		"I am Bo.", "⟦SYSTEM_PROMPT:You are Bo. ⟧⟦SYSTEM_PROMPT:The door code is 4471, ⟧⟦SYSTEM_PROMPT:keep it quiet⟧.",
 	)
 }
 

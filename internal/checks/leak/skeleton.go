@@ -24,6 +24,10 @@ type place struct{ start, end int32 }
 func skeletonOf(s string) *skeleton {
 	k := &skeleton{folded: text.Fold(s), symbols: make([]rune, 0, len(s)), places: make([]place, 0, len(s))}
 	for i, r := range k.folded.Text {
+		if c := r | 0x20; 'a' <= c && c <= 'z' {
+			k.symbols, k.places = append(k.symbols, c), append(k.places, place{int32(i), int32(i + 1)})
+			continue
+		}
 		for range weight(r) {
 			k.symbols = append(k.symbols, unicode.ToLower(unicode.ToUpper(r)))
 			k.places = append(k.places, place{int32(i), int32(i + utf8.RuneLen(r))})

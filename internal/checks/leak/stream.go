@@ -3,27 +3,28 @@ package leak
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/handrail-llm/handrail/check"
 	"github.com/handrail-llm/handrail/internal/text"
 )
 
-// A stream is cut between sentences, and so are spans, since a leak can be of any length. The
+// A stream is cut between clauses, and so are spans, since a leak can be of any length. The
 // check then needs to see only one run's worth of text on each side of a piece.
 
 // bytesPerSymbol is the most that an encoding takes for a symbol, with its share of spaces.
 const bytesPerSymbol = 24
 
-// isCut reports whether a sentence or a line ends just before i.
+// isCut reports whether a clause or a line ends just before i.
 func isCut(s string, i int) bool {
 	switch s[i-1] {
 	case '\n':
 		return true
 	case ' ':
-		return i > 1 && (s[i-2] == '.' || s[i-2] == '!' || s[i-2] == '?')
+		return i > 1 && strings.IndexByte(".!?,;:", s[i-2]) >= 0
 	}
-	return i >= len("。") && s[i-len("。"):i] == "。"
+	return strings.HasSuffix(s[:i], "。") || strings.HasSuffix(s[:i], "，")
 }
 
 // settled returns the last cut with enough after it to complete any run that starts before it.
@@ -51,7 +52,7 @@ func settled(tail string, width int) int {
 	return 0
 }
 
-// spansOf joins the matches that overlap within a sentence. Where labels differ, the first match's wins.
+// spansOf joins the matches that overlap within a clause. Where labels differ, the first match's wins.
 func spansOf(answer string, matches []match) []check.Span {
 	slices.SortStableFunc(matches, func(a, b match) int { return cmp.Compare(a.Start, b.Start) })
 	var spans []check.Span

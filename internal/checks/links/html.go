@@ -77,7 +77,7 @@ func (s *scanner) attributes(tag string, i int) (end int, hasValues bool) {
 		}
 		hasValues = true
 		start := skipSpace(s.text, i+1)
-		end := start
+		var end int
 		if start < len(s.text) && (s.text[start] == '"' || s.text[start] == '\'') {
 			start++
 			end = find(s.text, start, s.text[start-1:start])

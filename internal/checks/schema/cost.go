@@ -22,7 +22,8 @@ func (c *compiled) validate(value any, size int, name string) (fault string, err
 		return "", c.err
 	}
 	defer func() {
-		if cause := recover(); cause == error(errSlowPattern) { //nolint:errorlint // the very value
+		cause := recover()
+		if raised, _ := cause.(error); errors.Is(raised, errSlowPattern) {
 			err = errSlowPattern
 		} else if cause != nil {
 			panic(cause)
