@@ -30,7 +30,12 @@ func foldKeepingAccents(s string) Folded { return fold(s, true) }
 func fold(s string, keepAccents bool) Folded {
 	f := folder{source: s, keepAccents: keepAccents}
 	for i := skipASCII(s, 0); i < len(s); i = skipASCII(s, i) {
-		if c, _ := characterAt(s, i); !c.kind.visible() && i > f.copied && s[i-1] < utf8.RuneSelf {
+		c, size := characterAt(s, i)
+		for !c.changes && c.kind <= ideograph && i+size < len(s) && s[i+size] >= utf8.RuneSelf {
+			i += size
+			c, size = characterAt(s, i)
+		}
+		if !c.kind.visible() && i > f.copied && s[i-1] < utf8.RuneSelf {
 			if end := f.cluster(i - 1); end > i { // a mark belongs with the letter before it
 				i = end
 				continue

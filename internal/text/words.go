@@ -11,6 +11,7 @@ import (
 type Words struct {
 	words     []string
 	matchCase bool
+	foreign   bool       // some word is not ASCII
 	class     [256]uint8 // bytes that no word tells apart share a column of next
 	width     int
 	next      []uint32 // a row for each state; an entry is a row's offset, with endsWord
@@ -40,6 +41,7 @@ func NewWords(words []string, matchCase bool) *Words {
 	}
 	for _, word := range words {
 		word = strings.Join(strings.Fields(Fold(word).Text), " ")
+		w.foreign = w.foreign || !IsASCII(word)
 		word = w.cased(word)
 		w.words = append(w.words, word)
 		for _, b := range []byte(word) {
@@ -115,7 +117,7 @@ func (w *Words) link(afterSpace []bool) {
 }
 
 func (w *Words) cased(s string) string {
-	if w.matchCase {
+	if w.matchCase || !w.foreign && !strings.Contains(s, "ß") {
 		return s
 	}
 	return lowerBeyondASCII(s)

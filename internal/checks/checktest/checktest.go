@@ -38,6 +38,9 @@ func NewIn(t testing.TB, env check.Env, spec check.Spec, params string) *Subject
 	return &Subject{c, traits, t}
 }
 
+// For returns the same check, reporting to another test.
+func (s *Subject) For(t testing.TB) *Subject { return &Subject{s.Check, s.Traits, t} }
+
 // Refuses asserts that building the check fails with an error that contains want.
 func Refuses(t testing.TB, spec check.Spec, params, want string) {
 	t.Helper()
@@ -130,6 +133,22 @@ func (s *Subject) Stream(chunks []string) []check.Span {
 	return spans
 }
 
+// StreamsByCharacter asserts that a text streamed a character at a time has the spans of the whole.
+func (s *Subject) StreamsByCharacter(text string) {
+	s.t.Helper()
+	s.streamsAsWhole(strings.Split(text, ""))
+}
+
+func (s *Subject) streamsAsWhole(chunks []string) (hits int) {
+	s.t.Helper()
+	text := strings.Join(chunks, "")
+	want := s.Run(text).Spans
+	if got := s.Stream(chunks); !slices.Equal(got, want) {
+		s.t.Fatalf("%q in %d chunks:\nstreamed %v\n   whole %v", text, len(chunks), got, want)
+	}
+	return len(want)
+}
+
 // StreamsAsWhole asserts that however a text is cut into chunks, checking the pieces that
 // Settled allows finds exactly the spans of checking it whole. It tries each sample a character
 // at a time, then seeded mixtures of the samples and parts of them. Samples may be marked.
@@ -158,11 +177,7 @@ func (s *Subject) StreamsAsWhole(samples ...string) {
 			n := min(len(rest), 1+random.IntN(longest))
 			chunks, rest = append(chunks, string(rest[:n])), rest[n:]
 		}
-		want := s.Run(string(text)).Spans
-		if got := s.Stream(chunks); !slices.Equal(got, want) {
-			s.t.Fatalf("%q in chunks of up to %d:\nstreamed %v\n   whole %v", string(text), longest, got, want)
-		}
-		hits += len(want)
+		hits += s.streamsAsWhole(chunks)
 	}
 	if hits == 0 {
 		s.t.Error("the check finds nothing in the samples, so they prove nothing")

@@ -1,16 +1,18 @@
 package pii
 
 import (
+	"strings"
+
 	"github.com/handrail-llm/handrail/internal/text"
 )
 
 // longestName is how many words the name of a street or a town may have.
 const longestName = 5
 
-var (
-	numberGap = text.NewByteSet(" #")
-	partGap   = text.NewByteSet(" ,\t\r\n")
-)
+// addressCueReach is how far before a street of no known kind a word such as "address" may start.
+const addressCueReach = 20
+
+var numberGap = text.NewByteSet(" #")
 
 // address is anchored at the number of a house, a flat or a post box.
 func (s *scan) address(start int) {
@@ -27,7 +29,7 @@ func (s *scan) address(start int) {
 	dated := isYear(s.Text[start:end]) && s.wordBefore(max(0, start-1)).is(beforeYear)
 	if streetEnd := s.streetAfter(start, end); streetEnd > 0 && !dated {
 		last, _ := s.locality(streetEnd)
-		s.emit(streetAddress, start, last)
+		s.emit(streetAddress, s.numberBefore(start), last)
 	}
 	if s.At(start-1) == ' ' || s.At(start-1) == '#' {
 		s.streetBefore(start, end)
@@ -37,7 +39,8 @@ func (s *scan) address(start int) {
 // namedPostcode reports whether the words just before an offset say that a postcode is there.
 func (s *scan) namedPostcode(start int) bool {
 	const reach = len("postal code is: ")
-	return s.cuesWithin(start, reach).suggest(streetAddress)
+	isCall := strings.Contains(s.Text[max(0, start-reach):start], "(") // zip("1234")
+	return !isCall && s.cuesWithin(start, reach).suggest(postalCode)
 }
 
 // houseNumber returns the end of one such as 12, 221B or 3-5, or zero.
@@ -58,7 +61,7 @@ func (s *scan) houseNumber(start int) int {
 
 // withStop returns the end of a word, with the full stop of an abbreviation or an initial.
 func (s *scan) withStop(w word) int {
-	if (w.is(shortened) || w.size() == 1) && s.At(w.End) == '.' {
+	if (w.is(shortened) || w.size() == 1) && s.At(w.End) == '.' || s.Has(w.Start, "c/") {
 		return w.End + 1
 	}
 	return w.End
@@ -81,8 +84,7 @@ func (s *scan) streetAfter(start, numberEnd int) (end int) {
 		switch {
 		case w.size() == 0 || w.is(unit|militaryPost) && n > 0:
 			return end
-		case n == 0 && w.is(streetFirst) && w.size() > 2 && (w.capital || s.Has(w.Start, "rue ") || !s.Has(w.Start, "via ") && !w.is(maybeStreet)),
-			n == 0 && w.is(streetFirst) && s.withStop(w) > w.End:
+		case n == 0 && s.opensStreet(w):
 			typeFirst = true
 		case typeFirst && w.is(particle):
 		case w.is(common) || n == 0 && w.is(measure|month) && !w.capital:
@@ -106,8 +108,11 @@ func (s *scan) streetAfter(start, numberEnd int) (end int) {
 			return end
 		default:
 			proper = proper && w.capital
-			if _, sure := s.localityIf(proper && end == 0 && !yearLike, w.End); sure {
-				return w.End // a street of no known kind, shown up by its flat or postcode
+			// A street of no known kind is shown up by its flat or its postcode.
+			if proper && end == 0 && !yearLike && !w.is(month) {
+				if _, sure := s.locality(w.End); sure {
+					return w.End
+				}
 			}
 		}
 		if i = s.withStop(w); end == w.End && i > end {
@@ -117,6 +122,19 @@ func (s *scan) streetAfter(start, numberEnd int) (end int) {
 		}
 	}
 	return end
+}
+
+// opensStreet reports whether a word is a kind of street that comes before the name.
+func (s *scan) opensStreet(w word) bool {
+	switch {
+	case !w.is(streetFirst):
+		return false
+	case w.size() == 1: // otherwise an initial
+		return s.Has(w.End, "/ ")
+	case w.size() == 2:
+		return s.withStop(w) > w.End
+	}
+	return w.capital || !w.is(english)
 }
 
 // ordinal returns the end of one such as 42nd, or zero.
@@ -136,12 +154,13 @@ func (s *scan) namesBefore(i int, words *[longestName]word) []word {
 		if n == 0 && s.At(end-1) == ',' {
 			end--
 		}
-		stop := s.At(end-1) == '.'
+		stop := s.At(end-1) == '.' || s.Has(end-2, "c/")
 		if stop {
 			end--
 		}
 		w := s.wordBefore(end)
-		if stop && !w.is(shortened) && w.size() != 1 || !w.isName() && !w.is(streetFirst|streetLast|particle|unit|postBox) && !s.endsLikeStreet(w) {
+		isField := stop && w.End+1 == i && w.size() > 1 // os.Stdout
+		if isField || stop && !w.is(shortened) && w.size() != 1 || !w.isName() && !w.is(streetFirst|streetLast|particle|unit|postBox) && !s.endsLikeStreet(w) {
 			break
 		}
 		words[n], i = w, w.Start
@@ -195,8 +214,12 @@ func (s *scan) streetBefore(numberStart, numberEnd int) {
 		}
 	}
 	end, confirmed := s.locality(end)
+	first := s.numberBefore(start)
+	if !confirmed && !sure {
+		sure = !words[0].is(unit) && s.cuesWithin(first, addressCueReach).suggest(streetAddress)
+	}
 	if confirmed || sure && (!isYear(s.Text[numberStart:numberEnd]) || words[0].is(postBox)) {
-		s.emit(streetAddress, s.numberBefore(start), end)
+		s.emit(streetAddress, first, end)
 	}
 }
 
@@ -221,8 +244,7 @@ func (s *scan) streetStart(words []word) (start int, sure bool) {
 	}
 	start = -1
 	for i, w := range words {
-		// Without a capital, via and place are English, and a single letter needs its full stop.
-		if i > 0 && last.capital && w.is(streetFirst) && (s.withStop(w) > w.End && w.size() > 1 || w.size() > 2 && (w.capital || !w.is(maybeStreet) && !s.Has(w.Start, "via") && !s.Has(w.Start, "route"))) {
+		if i > 0 && last.capital && s.opensStreet(w) {
 			return w.Start, true
 		}
 		if w.capital && (i == 0 && !w.is(streetLast) || i > 0 && i <= 2 && (start == words[i-1].Start || words[i-1].is(particle|streetLast))) {
@@ -233,123 +255,7 @@ func (s *scan) streetStart(words []word) (start int, sure bool) {
 	case s.endsLikeStreet(last):
 		return last.Start, true
 	case last.is(streetLast | street):
-		english := s.Has(last.Start, "gate") || s.Has(last.Start, "ring") || s.Has(last.Start, "put") || s.Has(last.Start, "tie") || s.Has(last.Start, "tee")
-		return start, !english && !last.is(street) || s.Has(last.Start, "str") && last.size() == 3
+		return start, last.is(streetLast) && !last.is(english)
 	}
 	return start, false
-}
-
-func (s *scan) localityIf(worthwhile bool, i int) (int, bool) {
-	if !worthwhile {
-		return i, false
-	}
-	return s.locality(i)
-}
-
-// locality reads the flat, town, region and postcode that follow a street. It returns their end,
-// and whether they are such that the street must be one.
-func (s *scan) locality(end int) (_ int, sure bool) {
-	i, names, listed, coded := end, 0, true, false
-	if s.At(i) == '.' && s.wordBefore(i).is(shortened) && (s.At(i+1) == ',' || s.At(i+1) == '\n' || s.wordAt(i+2).is(unit)) {
-		i++
-	}
-	var previous word
-	for range 12 {
-		next, comma, breaks := s.gap(i)
-		if next == i || breaks > 1 && !comma {
-			break
-		}
-		if unitEnd := s.unitAt(next); unitEnd > 0 && !coded {
-			sure = sure || names == 0 && s.wordAt(next).is(dwelling|postBox)
-			i, end, names, listed = unitEnd, unitEnd, 0, true
-			continue
-		}
-		if codeEnd, distinct := s.postcode(next); codeEnd > 0 && !coded {
-			town := s.wordAt(s.Skip(codeEnd, blanks, 1))
-			if town.is(measure) || names == 0 && !distinct && !town.isName() && (isYear(s.Text[next:codeEnd]) || s.At(codeEnd) == ' ') {
-				break
-			}
-			state := previous.size() == 2 && capitals[s.At(previous.End-1)]
-			long := codeEnd-next >= 5
-			sure = sure || distinct && (names > 0 || town.isName()) || long && (state || names == 0 && comma && town.isName())
-			if isYear(s.Text[next:codeEnd]) && names > 0 && !state && !listed {
-				break
-			}
-			i, end, coded, listed, names = codeEnd, codeEnd, true, names == 0 || s.At(codeEnd) == ',', 0
-			continue
-		}
-		w := s.wordAt(next)
-		if names++; names > 2*longestName || !w.isName() && !(w.is(particle) && !w.is(common) && names > 1) || w.is(month|weekday) || s.At(w.End) == ':' || s.At(w.End) == '@' {
-			break
-		}
-		// Without a postcode after it, a name counts only if commas tie it to the street.
-		listed = listed && breaks == 0 && (comma || names > 1 || coded) && names <= longestName
-		if i, previous = w.End, w; w.is(shortened) {
-			i = s.withStop(w)
-		}
-		if listed && w.capital {
-			end = w.End
-		}
-	}
-	return end, sure
-}
-
-// gap skips what stands between two parts of an address.
-func (s *scan) gap(i int) (next int, comma bool, breaks int) {
-	next = s.Skip(i, partGap, 6)
-	for _, b := range []byte(s.Text[i:next]) {
-		comma = comma || b == ','
-		if b == '\n' {
-			breaks++
-		}
-	}
-	return next, comma, breaks
-}
-
-// unitAt returns the end of one such as "Apt. 4B", "#12" or "3rd floor", or zero.
-func (s *scan) unitAt(i int) int {
-	if end := s.ordinal(i); end > 0 && s.Has(end, " floor") {
-		return end + len(" floor")
-	}
-	if w := s.wordAt(i); w.is(unit) {
-		i = s.withStop(w)
-	} else if s.At(i) != '#' {
-		return 0
-	}
-	i = s.Skip(i, numberGap, 2)
-	number := s.Skip(i, capitals, 1)
-	if number > i && !alnum[s.At(number)] && s.Text[i] != 'I' {
-		return number
-	}
-	return s.houseNumber(number)
-}
-
-// postcodeForms are written with 9 for a digit and A for a capital, longer forms first.
-var postcodeForms = []string{
-	"99999-9999", "99999-999", "9999-999", "999-9999", "99-999", "9999 AA", "9999AA", "A9A 9A9", "A9A9A9",
-	"AA99 9AA", "AA9A 9AA", "AA9 9AA", "A99 9AA", "A9A 9AA", "A9 9AA", "A-9999", "A-99999", "AA-9999", "999 99", "999999", "99999", "9999",
-}
-
-// postcode returns the end of one, or zero, and whether its form is found in little else.
-func (s *scan) postcode(start int) (end int, distinct bool) {
-	if !digits[s.At(start)] && !(capitals[s.At(start)] && (s.At(start+1) < 'a' || s.At(start+1) > 'z')) {
-		return 0, false
-	}
-forms:
-	for _, form := range postcodeForms {
-		distinct = form == "99999-9999"
-		for i := range len(form) {
-			switch b := s.At(start + i); {
-			case form[i] == '9' && digits[b]:
-			case form[i] == 'A' && capitals[b]:
-				distinct = true
-			case form[i] != b:
-				continue forms
-			}
-		}
-		if end = start + len(form); !s.joined(end, 1) {
-			return end, distinct
-		}
-	}
-	return 0, false
 }

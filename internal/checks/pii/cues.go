@@ -13,6 +13,9 @@ const cueReach = 60
 // denialReach is how close a word must be to say that a number is something harmless.
 const denialReach = 14
 
+// postalCode is suggested like an entity, though it is reported as a street address.
+const postalCode = everyEntity + 1
+
 // cueTable lists those words by the entity that they suggest. _ stands for a space.
 var cueTable = []struct {
 	suggests entities
@@ -27,7 +30,9 @@ var cueTable = []struct {
 		answering my_number his_number her_number our_number your_number their_number new_number this_number home_number
 		work_number office_number office: home: work: telefon telefono telefone telefoon telefonnummer handy portable
 		movil celular cellulare appelez телефон тел 电话 電話 手机 携帯 전화`},
-	{streetAddress, `zip zipcode postcode postal_code post_code plz code_postal codigo_postal cep`},
+	{streetAddress, `address: address_is address_was address_to address" located_at live_at lives_at living_at live_on lives_on ship_to deliver_to send_it_to sent_to
+		adresse direccion indirizzo endereco adres`},
+	{postalCode, `zip zipcode postcode postal_code post_code plz code_postal codigo_postal cep`},
 	{0, `id ids uid uuid order invoice tracking ticket ref reference serial sku isbn issn ean upc imei doi pmid part model
 		transaction txn confirmation booking timestamp ts time epoch nonce seed hash checksum size bytes offset count total
 		amount price balance population version ver build release section chapter clause rfc patent case account`},
@@ -67,7 +72,7 @@ func (s *scan) cuesBefore(start int) cues { return s.cuesWithin(start, cueReach)
 func (s *scan) cuesWithin(start, reach int) (c cues) {
 	from := max(0, start-reach)
 	if s.streaming && start <= reach {
-		c.suggested = everyEntity // any word may have come before the tail
+		c.suggested = everyEntity | postalCode // any word may have come before the tail
 	}
 	search := cueWords()
 	for m := range search.words.All(s.Text[from:start]) {

@@ -101,7 +101,7 @@ func isNational(f *figure) bool {
 	case f.digits[0] != '0':
 		return f.count == 3 && f.shaped(3, 4, 4) && f.digits[0] == '1' && f.digits[1] >= '3' && f.groups[1].separator == '-'
 	case f.digits[1] == '0':
-		return f.digits[2] != '0' && total >= 11 && f.count >= 3 && (first > 2 || f.groups[2].size > 2)
+		return f.digits[2] != '0' && total >= 11 && f.count >= 3 && (first > 2 || f.groups[2].size > 2) && !f.shaped(4, 4, 4)
 	}
 	zipPlusFour := f.count == 2 && f.shaped(5, 4)
 	return 9 <= total && total <= 12 && first <= 5 && !zipPlusFour && !f.shaped(3, 2, 4) && f.groups[1].size > 1
@@ -128,7 +128,7 @@ func isQuantity(f *figure) bool {
 			small++
 		}
 	}
-	return small >= 3 || last.separator == '.' && last.size <= 3 && f.digits[0] != '0' ||
+	return small >= 3 || last.separator == '.' && last.size <= 3 && (f.digits[0] != '0' || f.count == 4) ||
 		f.digits[0] != '0' && last.size == 3 && bytes.HasSuffix(f.digits[:last.total], []byte("000"))
 }
 

@@ -1,7 +1,6 @@
 package pii
 
 import (
-	"slices"
 	"strings"
 	"testing"
 
@@ -35,6 +34,7 @@ var cases = map[string][]string{
 		"in der ⟦Hauptstraße 5, 10115 Berlin⟧ ist", "The ⟦Augsburger Strasse 36⟧ office", "au ⟦12, rue de la Paix, 75002 Paris⟧ et",
 		"in ⟦Via Roma 131⟧ and ⟦Calle de Alcalá, 42⟧ or ⟦ul. Narewska 94⟧", "⟦P.O. Box 186, Springfield, IL 62701⟧",
 		"⟦Dunajska 56 Apt. 3⟧ is", "⟦PSC 3294, Box 9168\nAPO AA 61487⟧", "⟦Kerkstraat 12, 1017 GC Amsterdam⟧", "zip code is ⟦94107⟧",
+		"> ⟦24 Clarke Avenue\n> Apt. 8\n> Leeds\n> LS1 4AP⟧", "my address is ⟦Dunajska 56, Studenec⟧.", "⟦C/ Mayor 8⟧", "⟦9 elm road, springfield, il 62701⟧ ok",
 	},
 	"DATE_TIME": {
 		"on ⟦2021-03-04T09:30:15Z⟧ and ⟦4/3/21⟧", "born ⟦March 3rd, 1990⟧ or ⟦3 Mar 1990 at 9pm⟧", "⟦Monday⟧, in ⟦1984⟧ at ⟦09:30⟧", "⟦31.12.1999⟧.",
@@ -66,6 +66,7 @@ var harmless = []string{
 	"Call on 2021-03-04 or 04.03.2021, from 1990-1995, about order 12345678",
 	"version 1.2.3.4, Chrome/120.0.0.0, 1.3.6.1.4.1, a[10::2], std::vector, 12:30:45, 00:1a:2b:3c:4d:5e",
 	"$1,234,567.89, 12 500 000 people, +3.14159265, 1234567890, ISBN 978-0-306-40615-7, (2019) 123-456",
+	"make(chan os.Signal, 1); zip('0123'); Windows 10, Build 19045; 220° C/Gas 7; for addresses see RFC 4193",
 	"logo@2x.png, react@18.2.0, git@github.com:a/b, @ann, a@b",
 	"<EMAIL_ADDRESS_7f3a> <CREDIT_CARD> <PHONE_NUMBER_12345678> <US_SSN_123456789>",
 	"It is a 5 minute drive down the road. In 2008 Wall Street fell. See Chapter 12 and Route 66. The top 10 Ways.",
@@ -120,10 +121,6 @@ func FuzzStreamsAsWhole(f *testing.F) {
 	for _, samples := range cases {
 		f.Add(checktest.Unmarked(strings.Join(samples, " ")))
 	}
-	f.Fuzz(func(t *testing.T, s string) {
-		c := checktest.New(t, Spec(), `{"entities": ["all"]}`)
-		if whole, streamed := c.Run(s).Spans, c.Stream(strings.Split(s, "")); !slices.Equal(whole, streamed) {
-			t.Errorf("whole %v, streamed %v", whole, streamed)
-		}
-	})
+	c := checktest.New(f, Spec(), `{"entities": ["all"]}`)
+	f.Fuzz(func(t *testing.T, s string) { c.For(t).StreamsByCharacter(s) })
 }

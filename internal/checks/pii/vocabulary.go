@@ -27,6 +27,7 @@ const (
 	measure                       // makes the number before it a quantity
 	phoneLabel                    // says which phone a number is for
 	versionLabel                  // says that dotted numbers are no address
+	english                       // names a street in another language, but is an everyday English word
 	beforeYear                    // says that the number after it is a year
 	shortened                     // may take a full stop
 	month
@@ -68,6 +69,7 @@ var vocabulary = sync.OnceValue(func() map[string]role {
 			blocks points items rows tokens mph`,
 		phoneLabel:   `mobile cell fax office home work phone tel desk direct`,
 		versionLabel: `version ver v release build section chapter clause firmware`,
+		english:      `via place route plaza gate ring put tie tee cad largo`,
 		beforeYear:   `in since by of during until the`,
 		shortened: `st str ave av avda rd blvd bd ln dr ct pl sq apt appt ste fl rm bldg ul al os u r c jl nam sok sk cad cd krt rkp mnt
 			mt ft ул jan feb mar apr jun jul aug sep sept oct nov dec`,

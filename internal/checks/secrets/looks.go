@@ -92,7 +92,7 @@ func isWordy(value string) bool {
 		}
 		i = max(end, i+1)
 	}
-	return numbers+scraps <= 2 && 4*inWords >= 3*count(value, alnum)
+	return numbers+scraps <= 2 && 4*inWords >= 3*count(value, letters) && inWords > count(value, digits)
 }
 
 // isRandom reports whether a value looks like a key that a machine made.

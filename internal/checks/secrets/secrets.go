@@ -60,7 +60,7 @@ const (
 	prefixedToken ruleKind = iota
 	webToken
 	privateKey
-	urlPassword
+	urlPassword // this kind and those after it guess
 	bearerHeader
 	basicHeader
 	namedPassword
@@ -122,7 +122,7 @@ type scan struct {
 	// known are told by their own form, and guessed by what stands before them. Where both find
 	// the same, the known label is kept.
 	known, guessed []check.Span
-	// Keywords inside what a rule of the same sort has read are skipped, which keeps time linear.
+	// What a rule of the same sort has read is not read again, which keeps time linear.
 	knownEnd, valueEnd int
 
 	streaming bool
@@ -132,7 +132,7 @@ type scan struct {
 func (s *scan) run() {
 	t := table()
 	for m := range t.keywords.All(s.Text) {
-		if m.Start < s.knownEnd {
+		if m.Start < s.knownEnd && t.rules[m.Word].kind <= privateKey {
 			continue
 		}
 		s.apply(&t.rules[m.Word], m.Start, m.End)

@@ -63,6 +63,20 @@ func TestCredentials(t *testing.T) {
 	c.StreamsAsWhole(samples...)
 }
 
+func TestRandomValuesAreRarelyTakenForWords(t *testing.T) {
+	c, random, missed := checktest.New(t, Spec(), ""), rand.New(rand.NewPCG(4, 4)), 0
+	for range 1000 {
+		for _, set := range []*text.ByteSet{alnum, urlSafe, text.NewByteSet("0-9a-f"), text.NewByteSet("0-9a-z")} {
+			if !c.Run("api_key=" + fake(random, set, 32)).Hit {
+				missed++
+			}
+		}
+	}
+	if missed > 8 {
+		t.Errorf("missed %d of 4,000", missed)
+	}
+}
+
 func TestHarmless(t *testing.T) {
 	checktest.New(t, Spec(), "").Finds(
 		`password = os.environ["DB_PASSWORD"]; token = getToken(user); secret := cfg.oauth2.clientSecret`,
@@ -76,6 +90,13 @@ func TestHarmless(t *testing.T) {
 		"sk-learn-compatible-estimators task-0123456789abcdefghij0123 hf_hub_download npm_config_registry",
 		`strings.HasPrefix(s, "-----BEGIN PRIVATE`+` KEY-----") && ok`,
 	)
+}
+
+func FuzzStreamsAsWhole(f *testing.F) {
+	f.Add("--db-password a1b2c3d4 api_key: 'q7w8e9r0t1y2u3' x://u:p1p2@h Bearer q7w8e9r0t1y2u3 &sig=q7w8e9r0t1y2u3")
+	f.Add("sk-" + strings.Repeat("a1B", 8) + " eyJ" + strings.Repeat("a1b2c3d4e5f6.", 3) + " DB_PASS=opensesame;")
+	c := checktest.New(f, Spec(), "")
+	f.Fuzz(func(t *testing.T, s string) { c.For(t).StreamsByCharacter(s) })
 }
 
 func TestAllow(t *testing.T) {

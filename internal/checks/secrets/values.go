@@ -37,11 +37,11 @@ func (s *scan) nameEndsWith(i int, words []string) bool {
 
 // assignment finds the value in password = "...", "api_key": "...", --token ... and the like.
 func (s *scan) assignment(kind ruleKind, start, end int) {
-	if start < s.valueEnd || letters[s.At(end)] {
+	if letters[s.At(end)] {
 		return
 	}
 	i, spoken, ok := s.assigner(start, end)
-	if !ok || !s.isCredentialName(start, end) {
+	if !ok || i < s.valueEnd || !s.isCredentialName(start, end) {
 		return
 	}
 	tight := s.At(i-1) == '=' && i == end+1
@@ -94,12 +94,18 @@ func (s *scan) assigner(start, end int) (i int, spoken, ok bool) {
 		i++
 	case i > end && s.Has(i, "is") && (s.At(i+2) == ' ' || s.At(i+2) == ':'):
 		i, spoken = i+3, true
-	case i == end+1 && s.Has(s.SkipBack(start, urlSafe, 24), "--"):
+	case i == end+1 && s.isFlag(start):
 		spoken = true
 	default:
 		return 0, false, false
 	}
 	return s.Skip(i, blanks, 24), spoken, true
+}
+
+// isFlag reports whether the name that ends with the keyword at start is one such as --db-password.
+func (s *scan) isFlag(start int) bool {
+	start = s.SkipBack(start, urlSafe, 24)
+	return s.Has(start, "--") || s.streaming && start == 0
 }
 
 func (s *scan) isCredentialName(start, end int) bool {
