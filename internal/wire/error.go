@@ -9,8 +9,8 @@ import (
 
 // ReadError decodes the body of a failed call. It returns nil if the body is not a JSON object.
 func ReadError(p Protocol, status int, source []byte) *llm.Error {
-	body, err := jsondoc.ParseLoosely(source)
-	if err != nil || body.Kind() != jsondoc.Object {
+	body, _ := jsondoc.ParseLoosely(source) // what does not parse is absent
+	if body.Kind() != jsondoc.Object {
 		return nil
 	}
 	return describeError(p, status, body)

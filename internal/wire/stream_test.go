@@ -23,7 +23,8 @@ func wellFormed(t *testing.T, p wire.Protocol, stream []byte) {
 	}
 	var names []string
 	open, next, ids := map[int]bool{}, 0, map[string]bool{}
-	for event := range wire.ReadEvents(bytes.NewReader(stream), 1<<20) {
+	for event, err := range wire.ReadEvents(bytes.NewReader(stream), 1<<20) {
+		same(t, err, nil)
 		var e struct {
 			Type        string
 			Index       *int
@@ -82,8 +83,8 @@ func foreignAnswer() (chunks []*llm.Chunk) {
 		{Index: 0, Part: llm.Part{Kind: llm.Reasoning, Text: "Hm", Sealed: true}},
 		{Index: 0, Part: llm.Part{Kind: llm.Reasoning, Text: "m.", Sealed: true}, End: true},
 		{Index: 1, Part: llm.Part{Kind: llm.Text, Text: "One "}},
-		{Index: 2, Part: llm.Part{Kind: llm.ToolCall, ID: "c1", Name: "wea"}},
-		{Index: 2, Part: llm.Part{Kind: llm.ToolCall, Name: "ther", Text: `{"a":`}},
+		{Index: 2, Part: llm.Part{Kind: llm.ToolCall, ID: "c1", Name: "we"}},
+		{Index: 2, Part: llm.Part{Kind: llm.ToolCall, Name: "ather", Text: `{"a":`}},
 		{Index: 3, Part: llm.Part{Kind: llm.ToolCall, ID: "c2", Name: "time"}},
 		{Index: 1, Part: llm.Part{Kind: llm.Text, Text: "moment."}},
 		{Index: 1, Part: llm.Part{Kind: llm.Field, Text: "unsaid"}},

@@ -100,15 +100,16 @@ func (r *reader) readBlock(index int, block jsondoc.Value, chunk *llm.Chunk) {
 		if part.Kind.Grows() {
 			open.kind = part.Kind
 		}
-		if part.Kind == llm.ToolCall && streamed && block.Get("input").Empty() {
+		switch {
+		case part.Kind == llm.ToolCall && streamed && block.Get("input").Empty():
 			vacant := wire.Vacant(llm.ToolCall, func(patch *jsondoc.Patch, text string) {
 				input, _ := asInput(text)
 				patch.Set(block, "input", input)
 			})
 			part.Text, part.Origin = "", vacant.Origin
-		} else if part.Kind == llm.ToolCall {
+		case part.Kind == llm.ToolCall:
 			open.whole, open.filled = true, true
-		} else if part.Kind.Grows() && part.Text == "" {
+		case part.Kind.Grows() && part.Text == "":
 			continue // text that an edit moved here would be missed by clients that read only deltas
 		}
 		chunk.Deltas = append(chunk.Deltas, llm.Delta{Index: index, Part: part})

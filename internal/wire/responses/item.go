@@ -20,21 +20,22 @@ func (p Protocol) readItem(item jsondoc.Value, req *llm.Request) {
 		return // the provider would refuse these with the id, and without it
 	}
 	role, parts := llm.Assistant, []llm.Part(nil)
-	if call, ok := asCall(kind, item); ok {
+	switch call, isCall := asCall(kind, item); {
+	case isCall:
 		part := wire.JSONPart(llm.ToolCall, item.Get(call.member))
 		part.ID, part.Name = call.id, call.name
 		parts = call.rest(append(parts, part), item)
 		if kind != "function_call" {
 			wire.Native(req, fmt.Sprintf("a %q item", kind))
 		}
-	} else if kind == "" || kind == "message" || item.Get("role").Exists() && item.Get("content").Exists() {
+	case kind == "" || kind == "message" || item.Get("role").Exists() && item.Get("content").Exists():
 		req.Messages = append(req.Messages, wire.RoleMessage(p, item, readContent))
 		return
-	} else if kind == "reasoning" {
+	case kind == "reasoning":
 		parts = wire.Content(parts, llm.Reasoning, item.Get("summary"), readContent)
 		parts = wire.Content(parts, llm.Reasoning, item.Get("content"), readContent)
 		parts = wire.Fields(parts, item, "summary", "content")
-	} else {
+	default:
 		role, parts = p.readOtherItem(kind, item, req)
 	}
 	req.Messages = append(req.Messages, wire.Message(p, item, role, parts))
@@ -63,19 +64,19 @@ func (p Protocol) readOtherItem(kind string, item jsondoc.Value, req *llm.Reques
 		parts := wire.Result(nil, id, item, "output", "input_text", readContent)
 		return llm.ToolRole, wire.Fields(parts, item, "output", "name", "namespace", "server_label", "created_by")
 	case strings.HasSuffix(kind, "_output") || kind == "mcp_approval_response":
-		return llm.ToolRole, hostedFields(nil, item)
+		return llm.ToolRole, hostedFields(item)
 	case item.Get("role").Exists():
-		return wire.Role(item.Get("role")), hostedFields(nil, item)
+		return wire.Role(item.Get("role")), hostedFields(item)
 	case strings.HasSuffix(kind, "_call") || strings.HasPrefix(kind, "mcp_") ||
 		kind == "item_reference" || kind == "compaction" || kind == "program":
-		return llm.Assistant, hostedFields(nil, item)
+		return llm.Assistant, hostedFields(item)
 	}
-	return llm.User, hostedFields(nil, item)
+	return llm.User, hostedFields(item)
 }
 
-// hostedFields appends the text of an item that the caller neither wrote nor runs.
-func hostedFields(parts []llm.Part, item jsondoc.Value) []llm.Part {
-	parts = wire.FreeFields(parts, item.Get("arguments"))
+// hostedFields returns the text of an item that the caller neither wrote nor runs.
+func hostedFields(item jsondoc.Value) []llm.Part {
+	parts := wire.FreeFields(nil, item.Get("arguments"))
 	if item.Get("type").Str() != "image_generation_call" {
 		return wire.Fields(parts, item, "arguments", "execution", "created_by")
 	}

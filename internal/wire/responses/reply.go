@@ -84,20 +84,21 @@ func (r *reader) readItem(index int, item jsondoc.Value) {
 		r.event.items = append(r.event.items, shownItem{index, item})
 	}
 	kind := item.Get("type").Str()
-	if call, ok := asCall(kind, item); ok {
+	switch call, isCall := asCall(kind, item); {
+	case isCall:
 		r.called = true
 		key := textKey{item: index, kind: llm.ToolCall}
 		r.readText(place{textKey: key, holder: item, member: call.member, whole: call.whole}, call.id, call.name)
 		r.add(call.rest(nil, item))
-	} else if kind == "reasoning" {
+	case kind == "reasoning":
 		r.readList(textKey{item: index, kind: llm.Reasoning, summary: true}, item, "summary")
 		r.readList(textKey{item: index, kind: llm.Reasoning}, item, "content")
 		r.add(wire.Fields(nil, item, "summary", "content"))
-	} else if kind == "message" || kind == "" {
+	case kind == "message" || kind == "":
 		r.readList(textKey{item: index, kind: llm.Text}, item, "content")
 		r.add(wire.Fields(nil, item, "content", "phase"))
-	} else {
-		r.add(hostedFields(nil, item))
+	default:
+		r.add(hostedFields(item))
 	}
 	if r.event.stage == itemDone {
 		r.showPreview(index)
