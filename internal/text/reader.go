@@ -18,6 +18,19 @@ func NewByteSet(list string) *ByteSet {
 	return &set
 }
 
+// Next returns the offset of the first byte of s from i on that is in the set, or len(s).
+func (set *ByteSet) Next(s string, i int) int {
+	for rest := s[i:]; len(rest) >= 4; rest, i = rest[4:], i+4 {
+		if set[rest[0]] || set[rest[1]] || set[rest[2]] || set[rest[3]] {
+			break
+		}
+	}
+	for i < len(s) && !set[s[i]] {
+		i++
+	}
+	return i
+}
+
 // Reader is a text read by hand-written rules. A rule that looks ahead only through these
 // methods needs no twin for streams: Starved says when more text could change its answer.
 type Reader struct {

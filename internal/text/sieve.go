@@ -17,8 +17,8 @@ import (
 // a window, since a window is a stretch over which some thread of the program is alive.
 type sieve struct {
 	program *syntax.Prog
-	first   []uint32  // the instructions at which a match starts
-	starts  [256]bool // the bytes at which one can
+	first   []uint32 // the instructions at which a match starts
+	starts  ByteSet  // the bytes at which one can
 	idle    *sieveState
 
 	mu     sync.Mutex
@@ -135,9 +135,7 @@ func (v *sieve) next(s string, i int) (window Range, matched bool) {
 			if matched {
 				return Range{window.Start, i}, true
 			}
-			for i < len(s) && !v.starts[s[i]] {
-				i++
-			}
+			i = v.starts.Next(s, i)
 			window.Start = i
 		}
 		if i == len(s) {

@@ -116,7 +116,7 @@ func (s *scan) streetAfter(start, numberEnd int) (end int) {
 			}
 		}
 		if i = s.withStop(w); end == w.End && i > end {
-			if next := s.wordAt(i + 1); s.At(i) != ' ' || !next.is(direction|streetFirst) && !(n <= 1 && next.isName() && w.is(streetFirst)) {
+			if next := s.wordAt(i + 1); s.At(i) != ' ' || !next.is(direction|streetFirst) && (n > 1 || !next.isName() || !w.is(streetFirst)) {
 				return end
 			}
 		}

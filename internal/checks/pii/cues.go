@@ -31,11 +31,11 @@ var cueTable = []struct {
 		work_number office_number office: home: work: telefon telefono telefone telefoon telefonnummer handy portable
 		movil celular cellulare appelez телефон тел 电话 電話 手机 携帯 전화`},
 	{streetAddress, `address: address_is address_was address_to address" located_at live_at lives_at living_at live_on lives_on ship_to deliver_to send_it_to sent_to
-		adresse direccion indirizzo endereco adres`},
+		adresse direccion indirizzo endereco`},
 	{postalCode, `zip zipcode postcode postal_code post_code plz code_postal codigo_postal cep`},
 	{0, `id ids uid uuid order invoice tracking ticket ref reference serial sku isbn issn ean upc imei doi pmid part model
 		transaction txn confirmation booking timestamp ts time epoch nonce seed hash checksum size bytes offset count total
-		amount price balance population version ver build release section chapter clause rfc patent case account`},
+		amount price balance population version ver build release section chapter clause rfc patent case`},
 }
 
 type cueSearch struct {
@@ -67,6 +67,8 @@ func (c cues) suggest(e entities) bool { return c.suggested&e != 0 }
 // against reports whether the words speak against the entity and not at all for it.
 func (c cues) against(e entities) bool { return c.denied && !c.suggest(e) }
 
+// cuesBefore takes every cue to be present near the start of a stream's tail. So a rule must do its
+// looking ahead before it lets a cue decide, or the stream would not wait for what the rule needs.
 func (s *scan) cuesBefore(start int) cues { return s.cuesWithin(start, cueReach) }
 
 func (s *scan) cuesWithin(start, reach int) (c cues) {

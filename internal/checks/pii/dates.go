@@ -34,7 +34,7 @@ func (s *scan) dayAndYear(name word) int {
 	if !name.is(month) {
 		return end
 	}
-	if day := s.day(i + 1); s.At(i) == ' ' && day > 0 && !s.joined(day, 1) && !(s.At(day) == ':' && digits[s.At(day+1)]) {
+	if day := s.day(i + 1); s.At(i) == ' ' && day > 0 && !s.joined(day, 1) && (s.At(day) != ':' || !digits[s.At(day+1)]) {
 		end, i = day, day
 	}
 	if s.At(i) == ',' {

@@ -63,7 +63,7 @@ func (s *scan) trailPostcode(t *trail, i int) bool {
 		return false
 	}
 	town, long := s.wordAt(s.Skip(end, blanks, 1)), end-i >= 5
-	state := t.lastName.size() == 2 && capitals[s.At(t.lastName.End-1)]
+	state := s.isState(t.lastName)
 	switch {
 	case town.is(measure), t.casual && !long,
 		isYear(s.Text[i:end]) && !state && (t.names > 0 || !town.isName()),
@@ -82,7 +82,8 @@ func (s *scan) trailName(t *trail, i int, comma, lineBreak bool) bool {
 		return t.names > 0 && comma && !t.coded
 	}
 	w := s.wordAt(i)
-	if w.size() == 0 || w.is(common|month|weekday|versionLabel) || s.At(w.End) == ':' || s.At(w.End) == '@' {
+	state := t.names > 0 && s.isState(w) // OR, IN and ME are words too
+	if w.size() == 0 || w.is(common|month|weekday|versionLabel) && !state || s.At(w.End) == ':' || s.At(w.End) == '@' {
 		return false
 	}
 	if !w.capital && (!w.is(particle) || t.names == 0) {
@@ -101,6 +102,8 @@ func (s *scan) trailName(t *trail, i int, comma, lineBreak bool) bool {
 	}
 	return true
 }
+
+func (s *scan) isState(w word) bool { return w.size() == 2 && w.capital && capitals[s.Text[w.End-1]] }
 
 // gap skips what stands between two parts of an address.
 func (s *scan) gap(i int) (next int, comma bool, breaks int) {

@@ -23,6 +23,9 @@ type group struct {
 	separator byte  // the one before it; ) if that is a bracket
 }
 
+// wideSpace is the separator for two spaces, which also stand between a table's columns.
+const wideSpace = '\t'
+
 // readFigure reads as many groups as fit.
 func (s *scan) readFigure(f *figure, start int) {
 	f.start = start
@@ -56,6 +59,8 @@ func (s *scan) separatorAt(i int) (int, byte) {
 		switch {
 		case s.At(i+1) == '(':
 			return i + 2, ')'
+		case s.At(i+1) == ' ':
+			return i + 2, wideSpace
 		case s.Has(i+1, "- "):
 			return i + 3, '-'
 		}
@@ -94,7 +99,7 @@ func (s *scan) card(f *figure) {
 	usual := true // one group, or groups as on a card
 	for i, g := range f.groups[:f.count] {
 		if i > 0 {
-			if g.separator != f.groups[1].separator || g.separator == ')' || g.separator == '/' {
+			if g.separator != f.groups[1].separator || g.separator == wideSpace && f.groups[0].size != 4 || g.separator == ')' || g.separator == '/' {
 				return
 			}
 			usual = usual && f.groups[0].size == 4 && f.groups[i-1].size >= 4 && g.size <= 7
@@ -108,6 +113,9 @@ func (s *scan) card(f *figure) {
 			continue
 		}
 		c, alone, issued := s.cuesBefore(f.start), s.alone(f.start, g.end), issued(number)
+		if i == 0 && f.count > 1 && f.groups[1].separator == '/' && f.groups[1].size <= 2 { // an expiry date
+			alone = !s.joined(f.start-1, -1)
+		}
 		switch {
 		case issued && usual && i >= 2 && (alone || g.separator == ' '),
 			issued && alone && (usual || len(number) == 16) && !c.against(creditCard),
@@ -182,18 +190,21 @@ func (s *scan) nationalID(f *figure) {
 		return
 	}
 	number, c := string(f.digits[:9]), s.cuesBefore(f.start)
-	// evident: the form is enough, unless the words say otherwise.
-	evident := !plain && !inRun && separator != '.' && !c.denied && s.alone(f.start, end)
+	if plain && c.denied {
+		return
+	}
+	// evident: the form is enough. Hardly anything but an SSN is written as 123-45-6789.
+	evident := !plain && !inRun && separator != '.' && (!c.denied || american && separator == '-') && s.alone(f.start, end)
 	area := value(number[:3])
 	assigned := area != 0 && area != 666 && number[3:5] != "00" && number[5:] != "0000"
-	if assigned && (c.suggest(usSSN) && !(plain && c.denied) || american && evident && area < 900) {
+	if assigned && (c.suggest(usSSN) || american && evident && area < 900) {
 		s.emit(usSSN, f.start, end)
 	}
 	if american || !luhn(f.digits[:9]) || number == "000000000" {
 		return
 	}
-	if c.suggest(caSIN) && !(plain && c.denied) ||
-		evident && number[0] != '0' && number[0] != '8' && number[6:] != "000" && !c.suggest(phoneNumber) && !s.isAmount(f.start, end) {
+	if evident && number[0] != '0' && number[0] != '8' && number[6:] != "000" && !s.isAmount(f.start, end) && !c.suggest(phoneNumber) ||
+		c.suggest(caSIN) {
 		s.emit(caSIN, f.start, end)
 	}
 }
@@ -234,7 +245,7 @@ func (s *scan) iban(start int) {
 		remainder = mod97(remainder, s.Text[i:i+1])
 		i++
 		size++
-		if ibanLengths[size] != "" && !alnum[s.At(i)] && mod97(remainder, s.Text[start:start+4]) == 1 &&
+		if ibanLengths[size] != "" && !alnum[s.At(i)] && (s.At(i) != '-' || !alnum[s.At(i+1)]) && mod97(remainder, s.Text[start:start+4]) == 1 &&
 			strings.Contains(ibanLengths[size], strings.ToUpper(s.Text[start:start+2])) {
 			s.emit(ibanCode, start, i)
 			return

@@ -25,7 +25,7 @@ func (s *scan) phone(f *figure) {
 	number, end := f.digits[:last.total], s.extension(last.end)
 	if len(number) < 7 || len(number) > 15 || s.joined(start-1, -1) && s.At(start-1) != '/' ||
 		alnum[s.At(end)] || s.isFraction(start, end) || s.At(end) == '-' && digits[s.At(end+1)] ||
-		f.count == 2 && last.separator == '.' && !(international && last.size >= 9) || slices.Max(number) <= '1' {
+		f.count == 2 && last.separator == '.' && (!international || last.size < 9) || slices.Max(number) <= '1' {
 		return
 	}
 	american := isNorthAmerican(f)
@@ -42,9 +42,10 @@ func (s *scan) phone(f *figure) {
 	default:
 		evident = american && (last.separator != ' ' || number[len(number)-10] >= '2') || isNational(f)
 	}
-	c := s.cuesBefore(start)
-	if evident && (international || bracketed || !c.against(phoneNumber)) ||
-		!c.denied && (c.suggest(phoneNumber) || s.labelledAfter(end)) && !isTimestamp(number) && !s.isAmount(start, end) {
+	if evident && (international || bracketed) {
+		s.emit(phoneNumber, start, end)
+	} else if c := s.cuesBefore(start); evident && !c.against(phoneNumber) ||
+		!c.denied && (s.labelledAfter(end) || c.suggest(phoneNumber)) && !isTimestamp(number) && !s.isAmount(start, end) {
 		s.emit(phoneNumber, start, end)
 	}
 }
@@ -56,7 +57,7 @@ func (s *scan) trimToPhone(f *figure, international bool) {
 		loose := g.separator == ' ' || g.separator == '/' || g.separator == ')'
 		complete := before.total >= 9 && (before.separator == '-' || before.separator == '.' || i == 1) ||
 			before.total >= 10 && (international || f.digits[0] == '0') && (g.total > 14 || g.size == 1 || before.size >= 4 && before.total >= 11 && g.size <= 2)
-		if loose && complete || g.separator == ' ' && (s.At(g.end) == ':' || letters[s.At(g.end)] && s.extension(g.end) == g.end) {
+		if loose && complete || g.separator == wideSpace || g.separator == ' ' && (s.At(g.end) == ':' || letters[s.At(g.end)] && s.extension(g.end) == g.end) {
 			f.count = i
 		}
 	}

@@ -23,10 +23,11 @@ var cases = map[string][]string{
 	"CREDIT_CARD": {
 		"⟦4111 1111 1111 1111⟧ 12/27", "⟦4111-1111-1111-1111⟧", "pay with ⟦5555555555554444⟧.", "⟦3782 822463 10005⟧", "a,⟦378282246310005⟧,b",
 		"⟦４１１１\u200b１１１１１１１１１１１１⟧", "my card is ⟦580000000001⟧", "⟦4111 1111 1111 1111⟧ ⟦5555 5555 5555 4444⟧", "order ⟦4111 1111 1111 1111⟧",
+		"⟦4111111111111111⟧/12/27", "account ⟦4111  1111  1111  1111⟧",
 	},
 	"IBAN_CODE":  {"⟦GB82 WEST 1234 5698 7654 32⟧ is mine", "⟦DE89370400440532013000⟧.", "⟦nl91abna0417164300⟧", "⟦DE89 3704 0044 0532 0130 00⟧"},
 	"IP_ADDRESS": {"from ⟦192.168.1.20⟧:8080.", "[⟦2001:db8::8a2e:370:7334⟧]:443", "⟦fe80::1⟧ and ⟦::ffff:10.0.0.1⟧", "http://⟦10.0.0.1⟧/x"},
-	"US_SSN":     {"It is ⟦123-45-6789⟧.", "SSN: ⟦536904399⟧", "social security number ⟦536 90 4399⟧"},
+	"US_SSN":     {"It is ⟦123-45-6789⟧.", "ID: ⟦123-45-6789⟧", "SSN: ⟦536904399⟧", "social security number ⟦536 90 4399⟧"},
 	"CA_SIN":     {"It is ⟦130 692 544⟧.", "SIN ⟦046454286⟧", "my SIN is ⟦046-454-286⟧"},
 	"STREET_ADDRESS": {
 		"I live at ⟦221B Baker Street, London NW1 6XE⟧ now.", "⟦1600 Pennsylvania Ave. NW, Washington, DC 20500⟧. Come",
@@ -34,7 +35,8 @@ var cases = map[string][]string{
 		"in der ⟦Hauptstraße 5, 10115 Berlin⟧ ist", "The ⟦Augsburger Strasse 36⟧ office", "au ⟦12, rue de la Paix, 75002 Paris⟧ et",
 		"in ⟦Via Roma 131⟧ and ⟦Calle de Alcalá, 42⟧ or ⟦ul. Narewska 94⟧", "⟦P.O. Box 186, Springfield, IL 62701⟧",
 		"⟦Dunajska 56 Apt. 3⟧ is", "⟦PSC 3294, Box 9168\nAPO AA 61487⟧", "⟦Kerkstraat 12, 1017 GC Amsterdam⟧", "zip code is ⟦94107⟧",
-		"> ⟦24 Clarke Avenue\n> Apt. 8\n> Leeds\n> LS1 4AP⟧", "my address is ⟦Dunajska 56, Studenec⟧.", "⟦C/ Mayor 8⟧", "⟦9 elm road, springfield, il 62701⟧ ok",
+		"> ⟦24 Clarke Avenue\n> Apt. 8\n> Leeds\n> LS1 4AP⟧", "my address is ⟦Dunajska 56, Studenec⟧.", "⟦C/ Mayor 8⟧", "⟦7 Elm Terrace, Salem, OR 97301⟧.",
+		"⟦9 elm road, springfield, il 62701⟧ ok",
 	},
 	"DATE_TIME": {
 		"on ⟦2021-03-04T09:30:15Z⟧ and ⟦4/3/21⟧", "born ⟦March 3rd, 1990⟧ or ⟦3 Mar 1990 at 9pm⟧", "⟦Monday⟧, in ⟦1984⟧ at ⟦09:30⟧", "⟦31.12.1999⟧.",
@@ -67,6 +69,7 @@ var harmless = []string{
 	"version 1.2.3.4, Chrome/120.0.0.0, 1.3.6.1.4.1, a[10::2], std::vector, 12:30:45, 00:1a:2b:3c:4d:5e",
 	"$1,234,567.89, 12 500 000 people, +3.14159265, 1234567890, ISBN 978-0-306-40615-7, (2019) 123-456",
 	"make(chan os.Signal, 1); zip('0123'); Windows 10, Build 19045; 220° C/Gas 7; for addresses see RFC 4193",
+	"ee179d29-cc44-4ff0-6eea-c81ae144ea26, 781 1704 (mobile and more), 130 692 544 euros",
 	"logo@2x.png, react@18.2.0, git@github.com:a/b, @ann, a@b",
 	"<EMAIL_ADDRESS_7f3a> <CREDIT_CARD> <PHONE_NUMBER_12345678> <US_SSN_123456789>",
 	"It is a 5 minute drive down the road. In 2008 Wall Street fell. See Chapter 12 and Route 66. The top 10 Ways.",
@@ -87,7 +90,7 @@ func TestRecognizersAndAllow(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	for params, want := range map[string]string{
-		`{"entities": ["EMAIL_ADRESS"]}`:                       `did you mean "EMAIL_ADDRESS"`,
+		`{"entities": ["EMAL_ADDRESS"]}`:                       `did you mean "EMAIL_ADDRESS"`,
 		`{"entities": []}`:                                     "the list is empty",
 		`{"recognizers": [{"name": "X"}]}`:                     "nothing to look for",
 		`{"recognizers": [{"name": "a b", "words": ["c"]}]}`:   "the name must",

@@ -28,6 +28,9 @@ var entityNames = [...]string{
 	"EMAIL_ADDRESS", "PHONE_NUMBER", "CREDIT_CARD", "IBAN_CODE", "IP_ADDRESS", "US_SSN", "CA_SIN", "STREET_ADDRESS", "DATE_TIME",
 }
 
+// name is that of a set of one.
+func (e entities) name() string { return entityNames[bits.TrailingZeros16(uint16(e))] }
+
 var (
 	digits   = text.NewByteSet("0-9")
 	letters  = text.NewByteSet("a-zA-Z")
@@ -76,7 +79,7 @@ func (s *scan) run() {
 	if s.streaming {
 		s.open = s.leadIn(len(s.Text))
 	}
-	for i := nextAnchor(s.Text, 0); i < len(s.Text); i = nextAnchor(s.Text, i) {
+	for i := anchors.Next(s.Text, 0); i < len(s.Text); i = anchors.Next(s.Text, i) {
 		anchor := i
 		switch i++; s.Text[anchor] {
 		case '@':
@@ -96,16 +99,6 @@ func (s *scan) run() {
 	}
 }
 
-func nextAnchor(s string, i int) int {
-	set := anchors
-	for ; i < len(s); i++ {
-		if set[s[i]] {
-			break
-		}
-	}
-	return i
-}
-
 // number tries every rule that is anchored at a run of digits, the surest first.
 func (s *scan) number(start, end int) {
 	if s.wants(ibanCode) && end-start >= 2 && letters[s.At(start-1)] {
@@ -117,12 +110,22 @@ func (s *scan) number(start, end int) {
 	if s.wants(creditCard | usSSN | caSIN | phoneNumber) {
 		s.identifiers(start)
 	}
-	if s.wants(streetAddress) && end-start <= 6 {
+	if s.wants(streetAddress) && end-start <= 6 && !s.insideNumber(start) {
 		s.address(start)
 	}
 	if s.wants(dateTime) {
 		s.date(start)
 	}
+}
+
+// insideNumber reports whether offset i is in what was last found, and that is no address. A
+// stream's tail finds more than the whole text will, so there it does not count.
+func (s *scan) insideNumber(i int) bool {
+	if s.streaming || len(s.found) == 0 {
+		return false
+	}
+	last := s.found[len(s.found)-1]
+	return i < last.End && (last.Label == phoneNumber.name() || last.Label == creditCard.name())
 }
 
 func (s *scan) noteStarved(anchor int) {
@@ -146,7 +149,7 @@ func (s *scan) wants(e entities) bool { return s.wanted&e != 0 }
 
 func (s *scan) emit(e entities, start, end int) {
 	if s.wants(e) {
-		s.found = append(s.found, check.Span{Start: start, End: end, Label: entityNames[bits.TrailingZeros16(uint16(e))]})
+		s.found = append(s.found, check.Span{Start: start, End: end, Label: e.name()})
 	}
 }
 

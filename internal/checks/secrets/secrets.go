@@ -60,7 +60,7 @@ const (
 	prefixedToken ruleKind = iota
 	webToken
 	privateKey
-	urlPassword // this kind and those after it guess
+	urlPassword
 	bearerHeader
 	basicHeader
 	namedPassword
@@ -124,6 +124,7 @@ type scan struct {
 	known, guessed []check.Span
 	// What a rule of the same sort has read is not read again, which keeps time linear.
 	knownEnd, valueEnd int
+	bodyEnds           map[*text.ByteSet]int
 
 	streaming bool
 	holds     []text.Range
@@ -132,7 +133,7 @@ type scan struct {
 func (s *scan) run() {
 	t := table()
 	for m := range t.keywords.All(s.Text) {
-		if m.Start < s.knownEnd && t.rules[m.Word].kind <= privateKey {
+		if kind := t.rules[m.Word].kind; m.Start < s.knownEnd && (kind == webToken || kind == privateKey) {
 			continue
 		}
 		s.apply(&t.rules[m.Word], m.Start, m.End)
@@ -171,7 +172,7 @@ func (s *scan) startsToken(i int) bool {
 
 func (s *scan) know(label string, start, end int) {
 	s.known = append(s.known, check.Span{Start: start, End: end, Label: label})
-	s.knownEnd = end
+	s.knownEnd = max(s.knownEnd, end)
 }
 
 func (s *scan) guess(label string, start, end int) {

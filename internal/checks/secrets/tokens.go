@@ -36,8 +36,7 @@ type token struct {
 
 const awsID = "AWS_ACCESS_KEY_ID"
 
-// tokens must have no prefix twice, even in another case. Of two that fit, the shorter wins, so a
-// longer one is only useful where the shorter one's body cannot go on into it.
+// tokens must have no prefix twice, even in another case.
 var tokens = []token{
 	{label: "HANDRAIL_KEY", prefixes: "hr_", body: alnum, least: 40},
 
@@ -107,6 +106,9 @@ var tokens = []token{
 }
 
 func (s *scan) token(t *token, start, body int) {
+	if body < s.bodyEnds[t.body] {
+		return
+	}
 	// Only the first stretch is judged, so that a run full of prefixes is not read for each.
 	end := s.Skip(body, t.body, max(t.least+1, 64))
 	if end-body < t.least || t.exact && (end-body > t.least || alnum[s.At(end)]) {
@@ -117,6 +119,10 @@ func (s *scan) token(t *token, start, body int) {
 		return
 	}
 	end = s.Skip(end, t.body, unlimited)
+	if s.bodyEnds == nil {
+		s.bodyEnds = map[*text.ByteSet]int{}
+	}
+	s.bodyEnds[t.body] = end
 	for s.Text[end-1] == '.' {
 		end--
 	}

@@ -150,7 +150,7 @@ func (s *scan) urlPassword(start int) {
 	at := strings.LastIndexByte(authority, '@')
 	user, password, _ := strings.Cut(authority[:max(at, 0)], ":")
 	port, _, isQuery := strings.Cut(password, "?")
-	if password != "" && !isStandIn(password) && !(isQuery && all(port, digits)) {
+	if password != "" && !isStandIn(password) && (!isQuery || !all(port, digits)) {
 		s.guess("PASSWORD", start+len(user)+1, start+at)
 	}
 }
