@@ -3,15 +3,19 @@ package checks
 
 import (
 	"github.com/handrail-llm/handrail/check"
+	"github.com/handrail-llm/handrail/internal/checks/classifier"
 	"github.com/handrail-llm/handrail/internal/checks/form"
 	"github.com/handrail-llm/handrail/internal/checks/instruct"
 	"github.com/handrail-llm/handrail/internal/checks/judge"
 	"github.com/handrail-llm/handrail/internal/checks/leak"
 	"github.com/handrail-llm/handrail/internal/checks/links"
 	"github.com/handrail-llm/handrail/internal/checks/pattern"
+	"github.com/handrail-llm/handrail/internal/checks/perplexity"
 	"github.com/handrail-llm/handrail/internal/checks/pii"
+	"github.com/handrail-llm/handrail/internal/checks/relevance"
 	"github.com/handrail-llm/handrail/internal/checks/schema"
 	"github.com/handrail-llm/handrail/internal/checks/secrets"
+	"github.com/handrail-llm/handrail/internal/checks/topic"
 	"github.com/handrail-llm/handrail/internal/nn/models"
 )
 
@@ -26,6 +30,11 @@ func Catalogue(library *models.Library) []check.Spec {
 		links.Spec(),
 		schema.ToolSpec(),
 		schema.JSONSpec(),
+		classifier.ToxicitySpec(library),
+		topic.Spec(library),
+		relevance.Spec(library),
+		perplexity.Spec(library),
+		classifier.Spec(library),
 		judge.Spec(),
 		judge.SafetyModelSpec(),
 		form.LengthSpec(),
