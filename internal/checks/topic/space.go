@@ -23,9 +23,11 @@ var unrelated = []string{
 }
 
 // space is the topics as an embedding model sees them. Each has a centre and a reach, which say
-// whether a text fits it at all. A regression chooses among those that it fits.
+// whether a text fits it at all. A regression and the nearest examples choose among those that it fits.
 type space struct {
-	centres, weights vector.Index
+	centres, weights, examples vector.Index
+	// sizes are how many of the examples, in order, belong to each topic.
+	sizes []int
 	// baselines are the cosines of unrelated text to the centres. Closeness runs from 0 there to 1.
 	baselines []float64
 	// thresholds are the least closeness that fits each topic.
@@ -48,7 +50,7 @@ func learn(ctx context.Context, embedder models.Embedder, all examples, threshol
 	s, groups, centres := new(space), make([][][]float32, len(names)), make([][]float32, len(names))
 	for i, name := range names {
 		groups[i], vectors = vectors[:len(all[name])], vectors[len(all[name]):]
-		centres[i] = centre(groups[i])
+		centres[i], s.sizes = centre(groups[i]), append(s.sizes, len(groups[i]))
 		s.baselines = append(s.baselines, medianCosine(background, centres[i]))
 		s.thresholds = append(s.thresholds, cmp.Or(threshold, thresholdFor(s.closeness(i, cohesion(groups[i])), len(names))))
 	}
@@ -56,7 +58,7 @@ func learn(ctx context.Context, embedder models.Embedder, all examples, threshol
 	if err != nil {
 		return nil, err
 	}
-	return s, errors.Join(s.centres.Add(centres...), s.weights.Add(weights...))
+	return s, errors.Join(s.centres.Add(centres...), s.weights.Add(weights...), s.examples.Add(slices.Concat(groups...)...))
 }
 
 // thresholdFor gives a broad topic, such as politics, a longer reach than a narrow one. The more
@@ -111,6 +113,25 @@ func (s *space) closeness(topic int, cosine float64) float64 {
 	return min(max((cosine-s.baselines[topic])/max(1-s.baselines[topic], tiny), 0), 1)
 }
 
+// nearestWeight lets one close example speak for a topic that is put in several unlike ways.
+const nearestWeight = 4
+
+func (s *space) logits(embedding []float32) ([]float32, error) {
+	logits, err := s.weights.Scores(embedding)
+	if err != nil {
+		return nil, err
+	}
+	cosines, err := s.examples.Scores(embedding)
+	if err != nil {
+		return nil, err
+	}
+	for i, size := range s.sizes {
+		logits[i] += nearestWeight * slices.Max(cosines[:size])
+		cosines = cosines[size:]
+	}
+	return logits, nil
+}
+
 // none is the topic of a text that fits no other.
 const none = -1
 
@@ -127,7 +148,7 @@ func (s *space) place(embedding []float32, caution float64) (placing, error) {
 	if err != nil {
 		return placing{}, err
 	}
-	logits, err := s.weights.Scores(embedding)
+	logits, err := s.logits(embedding)
 	if err != nil {
 		return placing{}, err
 	}
