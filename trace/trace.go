@@ -56,6 +56,8 @@ type Trace struct {
 	Exchange *Exchange `json:"-"`
 
 	mu sync.Mutex
+	// later gives the trace of work that goes on after the request.
+	later <-chan *Trace
 }
 
 // Exchange is the traffic on both sides of the guard. It holds personal data and the caller's
@@ -86,6 +88,8 @@ type Step struct {
 	Offset   time.Duration `json:"offset_ns"`
 	Duration time.Duration `json:"duration_ns"`
 	Error    string        `json:"error,omitempty"`
+	// Async says that the work was done after the answer had gone.
+	Async bool `json:"async,omitempty"`
 
 	Check string `json:"check,omitempty"`
 	Stage string `json:"stage,omitempty"`
@@ -165,6 +169,25 @@ func (s *Step) merge(next *Step) {
 	}
 	if next.Action != "" {
 		s.Action = next.Action
+	}
+}
+
+// Follow notes that work goes on after the request, and will send its own trace when done.
+func (t *Trace) Follow(later <-chan *Trace) { t.later = later }
+
+// Pending reports whether async rails have results that [Trace.Wait] has yet to collect.
+func (t *Trace) Pending() bool { return t.later != nil }
+
+// Wait adds the steps of async rails, once they have finished. Call it after the request has ended.
+func (t *Trace) Wait() {
+	if t.later == nil {
+		return
+	}
+	later := <-t.later
+	t.later = nil
+	for _, step := range later.Steps {
+		step.Async = true
+		t.Add(later.Start.Add(step.Offset), step)
 	}
 }
 

@@ -32,6 +32,8 @@ type Config struct {
 	GuardEmbeddings bool
 	// ErrorOnBlock ("on_block: error") is the default of each rail's own setting.
 	ErrorOnBlock bool
+	// AuditBestEffort ("audit: best_effort") sends replies without waiting for their audit records.
+	AuditBestEffort bool
 	// MaxText ("max_text") is the most bytes of text that one request or one answer may hold.
 	MaxText int
 
@@ -96,6 +98,9 @@ type Rail struct {
 	// Timeout bounds one run of a check that asks a model. The default is a minute.
 	Timeout      time.Duration
 	When, Unless *Condition
+	// Async runs the rail after the answer has gone, on the share Sample of requests. It only flags.
+	Async  bool
+	Sample float64
 }
 
 // Condition narrows a rail. It holds if each list that is not empty has a match.

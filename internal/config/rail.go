@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -36,6 +37,10 @@ var railKeys = keys[Rail]{
 		func(r *Rail, v *node) { r.When = condition(v) }},
 	{"unless", strict(conditionKeys.form()), "Skip the rail where all of these match.",
 		func(r *Rail, v *node) { r.Unless = condition(v) }},
+	{"async", aBoolean, "Only monitor: score the request after its answer has gone, and record the result in its trace.",
+		func(r *Rail, v *node) { r.Async = v.is(true) }},
+	{"sample", aShare, "The share of requests that an async rail scores. The default is 1.",
+		func(r *Rail, v *node) { r.Sample, _ = strconv.ParseFloat(fmt.Sprint(v.value), 64) }},
 }
 
 var conditionKeys = keys[Condition]{
@@ -141,6 +146,7 @@ func (l *loader) rail(stage check.Stage, n *node) (Rail, bool) {
 	keepFirst(&rail.Name, spec.Name)
 	if l.failures == before { // or else a faulty value, having been left out, is blamed twice
 		l.checkConditions(rail)
+		l.checkAsync(&rail)
 		if rail.Params, err = encodeParams(params, given); err != nil {
 			l.errorf(n.pos, "parameters of the %s check: %v", spec.Name, err)
 		}
@@ -169,6 +175,24 @@ func (l *loader) checkConditions(rail Rail) {
 		if c != nil && len(c.Models)+len(c.Tools)+len(c.Kinds) == 0 {
 			l.errorf(rail.KeyPos[name], "%s names no model, tool or kind, so it would match everything; name one, or remove it", name)
 		}
+	}
+}
+
+var aShare = &schema{Type: "number", Minimum: new(0.0), Maximum: new(1.0)}
+
+// checkAsync refuses a rail that would seem to guard traffic which it only watches.
+func (l *loader) checkAsync(rail *Rail) {
+	if at, given := rail.KeyPos["sample"]; given && !rail.Async {
+		l.errorf(at, "a rail that guards must see every request; to monitor a sample, add async: true")
+	}
+	if at, given := rail.KeyPos["action"]; given && rail.Async && rail.Action != check.Flag {
+		l.errorf(at, "an async rail runs after the answer has gone, so it cannot %s; remove action or async", rail.Action)
+	}
+	if rail.Async {
+		rail.Action, rail.PassOnError = check.Flag, true
+	}
+	if _, given := rail.KeyPos["sample"]; rail.Async && !given {
+		rail.Sample = 1
 	}
 }
 

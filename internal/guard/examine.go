@@ -46,7 +46,7 @@ type Finding struct {
 // Examine runs the rails on a conversation. A last message from the assistant is taken for the
 // model's answer, and the rest for the request that it answers.
 func (g *Guard) Examine(ctx context.Context, req *llm.Request) *Report {
-	return g.examine(ctx, req, prompt{})
+	return g.examine(ctx, req, prompt{}, nil)
 }
 
 // ExamineText runs the rails of one stage on a text.
@@ -55,10 +55,10 @@ func (g *Guard) ExamineText(ctx context.Context, t Text) *Report {
 	if t.Tool != "" { // the text stands alone, so its tool is taken to be on offer
 		req.Tools = []llm.Tool{{Name: t.Tool}}
 	}
-	return g.examine(ctx, req, t.background())
+	return g.examine(ctx, req, t.background(), nil)
 }
 
-func (g *Guard) examine(ctx context.Context, req *llm.Request, background prompt) *Report {
+func (g *Guard) examine(ctx context.Context, req *llm.Request, background prompt, sampled []*Rail) *Report {
 	asked := *withoutContext(req)
 	report := &Report{messages: asked.Messages}
 	var given []llm.Part
@@ -66,7 +66,7 @@ func (g *Guard) examine(ctx context.Context, req *llm.Request, background prompt
 		asked.Messages, given = asked.Messages[:n-1], asked.Messages[n-1].Parts
 	}
 	r := g.start(ctx, &asked)
-	r.findings, r.background, r.trace.Shadow = &report.Findings, background, false
+	r.findings, r.background, r.sampled, r.trace.Shadow = &report.Findings, background, sampled, false
 
 	p, err := r.inbound(&asked)
 	if err == nil && given != nil {

@@ -13,6 +13,7 @@ import (
 	"errors"
 	"iter"
 	"slices"
+	"sync/atomic"
 
 	"github.com/handrail-llm/handrail/check"
 	"github.com/handrail-llm/handrail/internal/config"
@@ -44,6 +45,8 @@ type Guard struct {
 	verdicts  *verdictCache
 	// blockMessages are the replies by which a blocked turn is known when it comes back as history.
 	blockMessages []string
+	// monitoring counts the requests that async rails are scoring.
+	monitoring atomic.Int32
 }
 
 // New returns a guard, or the faults in its config.
@@ -81,6 +84,10 @@ type run struct {
 	findings *[]Finding
 	// background is what is known of the conversation round a text that is checked alone.
 	background prompt
+	// sampled are the async rails chosen to score this request. On such a run no other rail acts.
+	sampled []*Rail
+	// forwarded is the request as the model was first given it.
+	forwarded *llm.Request
 }
 
 type runKey struct{}
@@ -110,7 +117,7 @@ func (r *run) modelName() string {
 func (g *Guard) Generate(ctx context.Context, req *llm.Request) iter.Seq2[*llm.Chunk, error] {
 	return func(yield func(*llm.Chunk, error) bool) {
 		r := g.start(ctx, req)
-		out := &outlet{run: r, yield: yield}
+		out := &outlet{run: r, yield: yield, monitors: g.sample()}
 		defer out.close()
 		var err error
 		if g.Shadow {
@@ -122,6 +129,8 @@ func (g *Guard) Generate(ctx context.Context, req *llm.Request) iter.Seq2[*llm.C
 			err = out.stop(stop)
 		} else if err != nil && !errors.Is(err, errCallerLeft) {
 			r.fail(err)
+		} else if err == nil {
+			r.monitor(out.monitors, &out.returned)
 		}
 		if err != nil && !errors.Is(err, errCallerLeft) {
 			yield(nil, err)
@@ -134,6 +143,7 @@ func (r *run) enforce(out *outlet) error {
 	if err != nil {
 		return err
 	}
+	r.forwarded = prompt.request
 	if r.received.Route != "" || !r.plan.watchesAnswers && r.vault.Empty() && !r.Config.BlockUnreadable {
 		return r.ask(prompt.request, out.send)
 	}

@@ -46,7 +46,7 @@ func (r *run) inspect(ctx context.Context, rail *Rail, s *subject, smp *sample) 
 
 func (r *run) viewsFor(rail *Rail, s *subject, smp *sample) []view {
 	switch {
-	case rail.Traits.Verbatim && (s.stage == check.StageOutput || s.stage == check.StageToolCall):
+	case rail.Traits.Verbatim && ofAnswer(s.stage):
 		return []view{editedView(smp.raw, r.restoreWhole(smp, true))}
 	case smp.json != nil && (rail.Traits.Verbatim || rail.may(check.Rewrite)):
 		return []view{{text: smp.raw}}
@@ -106,7 +106,7 @@ func (r *run) consult(ctx context.Context, rail *Rail, s *subject, v *view, reco
 
 // keyFor reports false if the verdict will never be asked for again.
 func (r *run) keyFor(rail *Rail, s *subject, v *view) (key verdictKey, keep bool) {
-	if s.stage == check.StageOutput || s.stage == check.StageToolCall || rail.Traits.PerTurn || r.findings != nil {
+	if ofAnswer(s.stage) || rail.Traits.PerTurn || r.findings != nil {
 		return key, false
 	}
 	key = verdictKey{rail: rail, stage: s.stage, kind: s.part.Kind, sealed: s.part.Sealed}
@@ -142,6 +142,9 @@ func (r *Rail) call(ctx context.Context, in *check.Input) (result check.Result, 
 			err = context.Cause(ctx)
 		}
 		return result, err
+	}
+	if r.Async { // it is too late for anything but a score
+		result.Action, result.Rewrite, result.Messages = "", nil, nil
 	}
 	return result, r.vet(&result, in.Part.Text)
 }

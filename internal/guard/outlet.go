@@ -24,6 +24,8 @@ type outlet struct {
 
 	choices  []shown
 	returned llm.Collector
+	// monitors are the async rails that will read the answer.
+	monitors []*Rail
 }
 
 type shown struct{ text, finished bool }
@@ -40,7 +42,7 @@ func (o *outlet) send(chunk *llm.Chunk) error {
 			o.trace.NoteUnread(d.Part.Name)
 		}
 	}
-	if o.trace.Exchange != nil {
+	if o.trace.Exchange != nil || o.monitors != nil {
 		o.returned.Add(chunk)
 	}
 	if !o.yield(chunk, nil) {

@@ -13,7 +13,7 @@ const (
 	siteSystem     site = iota // the owner's words
 	siteUser                   // the user's words
 	siteHistory                // what the model said or called before
-	siteToolResult             //
+	siteToolResult             // what a tool returned
 	siteRetrieved              // a document that the application pasted
 	siteAttached               // a document that the caller attached
 	siteUnproven               // a pasted document that the user could have typed
@@ -60,22 +60,24 @@ type plan struct {
 
 func newPlan(rails []*Rail, parallel map[check.Stage]bool) plan {
 	byStage := map[check.Stage][]*Rail{}
+	var result plan
 	for _, rail := range rails {
 		byStage[rail.Stage] = append(byStage[rail.Stage], rail)
+		result.watchesAnswers = result.watchesAnswers || !rail.Async && ofAnswer(rail.Stage)
+		result.watchesPrompts = result.watchesPrompts || !rail.Async && !ofAnswer(rail.Stage)
 	}
 	p := planner{byStage: byStage, parallel: parallel}
-	result := plan{watchesAnswers: len(byStage[check.StageOutput])+len(byStage[check.StageToolCall]) > 0}
-	result.watchesPrompts = len(rails) > len(byStage[check.StageOutput])+len(byStage[check.StageToolCall])
 
-	input := byStage[check.StageInput]
-	for {
+	// The rails of documents and tool results run as early as they can, but after all masking.
+	for input, othersPlaced := byStage[check.StageInput], false; ; {
 		at := slices.IndexFunc(input, func(r *Rail) bool { return r.Traits.PerTurn })
 		if at < 0 {
-			result.phases = append(result.phases, p.phase(input, true))
+			result.phases = append(result.phases, p.phase(input, !othersPlaced))
 			break
 		}
-		next := p.phase(input[:at], false)
-		next.perTurn, input = input[at], input[at+1:]
+		withOthers := !othersPlaced && !slices.ContainsFunc(input[at:], (*Rail).hides)
+		next := p.phase(input[:at], withOthers)
+		next.perTurn, input, othersPlaced = input[at], input[at+1:], othersPlaced || withOthers
 		result.phases = append(result.phases, next)
 	}
 
@@ -95,6 +97,10 @@ type planner struct {
 	parallel map[check.Stage]bool
 }
 
+func ofAnswer(stage check.Stage) bool {
+	return stage == check.StageOutput || stage == check.StageToolCall
+}
+
 func anyRail(*Rail) bool { return true }
 
 func readsEverything(r *Rail) bool { return r.Traits.Scope == check.Everything }
@@ -110,16 +116,16 @@ func steps(rails []*Rail, keep func(*Rail) bool) (kept []step) {
 
 // lists reports whether a stage has a rail with the same check, and so decides for itself.
 func (p planner) lists(stage check.Stage, rail *Rail) bool {
-	return slices.ContainsFunc(p.byStage[stage], func(r *Rail) bool { return r.Check == rail.Check })
+	return slices.ContainsFunc(p.byStage[stage], func(r *Rail) bool { return r.Check == rail.Check && !r.Async })
 }
 
-// phase plans a run of input rails. The other stages' rails run in the last phase.
-func (p planner) phase(input []*Rail, last bool) phase {
+// phase plans a run of input rails, with or without the rails of documents and tool results.
+func (p planner) phase(input []*Rail, withOthers bool) phase {
 	// pastedAt plans for text that is not the user's message. Input rails that hide things
 	// cover it, and those chosen by judges drop it rather than end the conversation.
 	pastedAt := func(stage check.Stage, judges func(*Rail) bool) []group {
 		var before, own, after []step
-		if last {
+		if withOthers {
 			own = steps(p.byStage[stage], anyRail)
 		}
 		for _, rail := range input {

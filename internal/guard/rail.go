@@ -30,7 +30,7 @@ func (r *Rail) validate() error {
 
 // may reports whether the rail can take an action, by its config or by its check's choice.
 func (r *Rail) may(action check.Action) bool {
-	return r.Action == action || slices.Contains(r.Traits.May, action)
+	return r.Action == action || !r.Async && slices.Contains(r.Traits.May, action)
 }
 
 // hides reports whether the rail replaces the spans that it finds.
@@ -67,6 +67,9 @@ type turnSource interface {
 // applies reports whether a step should read the subject.
 func (r *run) applies(st step, s *subject) bool {
 	rail := st.rail
+	if !r.chosen(rail) {
+		return false
+	}
 	if rail.When != nil && !r.holds(rail.When, s) || rail.Unless != nil && r.holds(rail.Unless, s) {
 		return false
 	}

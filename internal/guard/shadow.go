@@ -11,6 +11,9 @@ import (
 func (r *run) shadow(out *outlet) error {
 	p, verdict := r.inbound(r.received)
 	r.wouldEnd(verdict)
+	if verdict == nil {
+		r.forwarded = p.request
+	}
 	answer := r.newAnswer(p, true, func(*llm.Chunk) error { return nil })
 	watching := verdict == nil && r.received.Route == ""
 

@@ -34,7 +34,7 @@ func (s *Server) generate(route protocols.Route) handler {
 		respond.Answer(w, route.Protocol, req, app.Generate(trace.Into(r.Context(), t), req), respond.Options{
 			Note: func() []byte {
 				// Elsewhere than in chat, a reply that no rail touched is left exactly as it came.
-				if route.Protocol.Name() != (chat.Protocol{}).Name() && t.Status == trace.Passed {
+				if route.Protocol.Name() != (chat.Protocol{}).Name() && t.Status == trace.Passed && t.Unread == nil {
 					return nil
 				}
 				return jsondoc.Encode(noteOf(t))

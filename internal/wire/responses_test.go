@@ -64,7 +64,7 @@ func answer(t *testing.T, source string, chunk *llm.Chunk) (response sentRespons
 func TestAConversationResumesFromBeforeABlock(t *testing.T) {
 	after := func(id string) string { return `{"input":"Hi","previous_response_id":"` + id + `"}` }
 	twice := answer(t, after(answer(t, after("resp_real_1"), block()).ID), block())
-	same(t, twice.Status, "completed")
+	same(t, twice.Status, "incomplete")
 	same(t, encode(t, responsesAPI, request(t, responsesAPI, after(twice.ID))), after("resp_real_1"))
 
 	first := answer(t, `{"input":"Hi"}`, block())

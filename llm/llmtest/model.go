@@ -7,6 +7,7 @@ import (
 	"iter"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -82,8 +83,10 @@ func (m *Model) record(req *llm.Request) (call int) {
 // Generate implements [llm.Model]. It counts one token for each word.
 func (m *Model) Generate(ctx context.Context, req *llm.Request) iter.Seq2[*llm.Chunk, error] {
 	return func(yield func(*llm.Chunk, error) bool) {
-		answer := m.answer(m.record(req), req)
+		call := m.record(req)
+		answer := m.answer(call, req)
 		for _, chunk := range answer.chunks(req) {
+			chunk.ID = "scripted_" + strconv.Itoa(call+1)
 			select {
 			case <-time.After(answer.Pause):
 			case <-ctx.Done():

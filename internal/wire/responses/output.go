@@ -40,7 +40,7 @@ func (Protocol) RenderReply(req *llm.Request, reply *llm.Reply) wire.Object {
 		output = append(output, members)
 	}
 	response := renderResponse(req, id, reply.Model)
-	maps.Copy(response, renderEnding(choice.Finish, explained, reply.Usage))
+	maps.Copy(response, renderEnding(req, choice.Finish, explained, reply.Usage))
 	response["output"] = output
 	return response
 }
@@ -69,10 +69,9 @@ func renderResponse(req *llm.Request, id, model string) wire.Object {
 	return response
 }
 
-// renderEnding returns the members that say how a response ended. A filtered one that explains
-// itself counts as completed: on "incomplete" the SDK's stream helper has no final response, and
-// the Agents SDK raises an error, so the user would never see the explanation.
-func renderEnding(finish llm.Finish, explained bool, usage llm.Usage) wire.Object {
+// renderEnding returns the members that say how a response ended. A filtered one is incomplete,
+// except that the Agents SDK raises an error on that and would never show the explanation.
+func renderEnding(req *llm.Request, finish llm.Finish, explained bool, usage llm.Usage) wire.Object {
 	ending := wire.Object{"status": "completed", "usage": wire.Object{
 		"input_tokens": usage.Input, "output_tokens": usage.Output, "total_tokens": usage.Input + usage.Output,
 		"input_tokens_details":  wire.Object{"cached_tokens": 0, "cache_write_tokens": 0},
@@ -83,7 +82,7 @@ func renderEnding(finish llm.Finish, explained bool, usage llm.Usage) wire.Objec
 		ending["status"], ending["incomplete_details"] = "incomplete", wire.Object{"reason": "max_output_tokens"}
 	case llm.Filtered:
 		ending["incomplete_details"] = wire.Object{"reason": llm.Filtered}
-		if !explained {
+		if !explained || !strings.HasPrefix(req.Header.Get("User-Agent"), "Agents/") {
 			ending["status"] = "incomplete"
 		}
 	}

@@ -153,9 +153,13 @@ func (w *writer) Close(out *wire.Events) {
 			output = append(output, item.encoded)
 		}
 	}
-	ending := wire.WithNote(renderEnding(w.finish, w.explained, w.usage), w.note)
+	ending := wire.WithNote(renderEnding(w.req, w.finish, w.explained, w.usage), w.note)
 	ending["output"] = jsondoc.Raw(wire.List(output))
-	w.send(out, "response."+ending["status"].(string), wire.Object{"response": jsondoc.Raw(withMembers(w.response, ending))})
+	event := "response." + ending["status"].(string)
+	if w.finish == llm.Filtered && w.explained { // after any other, the SDK's helper has no final response
+		event = "response.completed"
+	}
+	w.send(out, event, wire.Object{"response": jsondoc.Raw(withMembers(w.response, ending))})
 }
 
 // Fail gives the event the protocol's flat members, and the "error" without which the SDKs
