@@ -62,6 +62,7 @@ func withFormsOfExamples(encoded json.RawMessage) json.RawMessage {
 			Description: schema.Properties["examples"].Description,
 			AnyOf:       []*jsonschema.Schema{{Type: "string"}, {Type: "object", AdditionalProperties: texts}},
 		}
+		schema.PropertyOrder = []string{"examples", "allow", "deny", "threshold", "model"} // lost in decoding
 		encoded, err = json.Marshal(&schema)
 	}
 	if err != nil {
