@@ -18,6 +18,8 @@ var configKeys = keys[loader]{
 		setting(func(c *Config, v *node) { c.GuardEmbeddings = v.is("guard") })},
 	{"on_block", oneOf("reply", "error"), "Whether a block is an answer with the rail's message, or a 400. The default is reply.",
 		setting(func(c *Config, v *node) { c.ErrorOnBlock = v.is("error") })},
+	{"audit", oneOf("required", "best_effort"), "Whether the gateway fails a request whose block or edit it cannot put on record. The default is required.",
+		setting(func(c *Config, v *node) { c.AuditBestEffort = v.is("best_effort") })},
 	{"max_text", aSize, "The most text that one request or one answer may hold. The default is 16MB.",
 		setting(func(c *Config, v *node) { c.MaxText = v.value.(int) })},
 }

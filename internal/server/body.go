@@ -2,12 +2,14 @@ package server
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"net/http"
 	"os"
 	"time"
 
+	"github.com/handrail-llm/handrail/internal/access"
 	"github.com/handrail-llm/handrail/internal/assemble"
 	"github.com/handrail-llm/handrail/internal/jsondoc"
 	"github.com/handrail-llm/handrail/internal/wire"
@@ -37,8 +39,19 @@ func (s *Server) readBody(w http.ResponseWriter, r *http.Request) (jsondoc.Value
 	case named == "":
 		named = inPath
 	}
-	app, err := s.configs.Load().Pick(named)
+	app, err := pick(r, s.configs.Load(), named)
 	return body, app, err
+}
+
+// pick returns the config of the given id, or the default, if the caller may use it. A caller who
+// may not is not told whether it exists.
+func pick(r *http.Request, configs *assemble.Set, id string) (*assemble.App, error) {
+	if id = cmp.Or(id, configs.Default); id != "" {
+		if err := access.From(r.Context()).MayUse(id); err != nil {
+			return nil, err
+		}
+	}
+	return configs.Pick(id)
 }
 
 func (s *Server) readBytes(w http.ResponseWriter, r *http.Request) ([]byte, error) {

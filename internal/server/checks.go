@@ -13,6 +13,7 @@ import (
 	"github.com/handrail-llm/handrail/internal/respond"
 	"github.com/handrail-llm/handrail/internal/wire"
 	"github.com/handrail-llm/handrail/internal/wire/chat"
+	"github.com/handrail-llm/handrail/llm"
 	"github.com/handrail-llm/handrail/trace"
 )
 
@@ -31,16 +32,17 @@ func (s *Server) checks(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	t := trace.New()
-	w.Header().Set("X-Handrail-Trace-Id", t.ID)
-	report, err := examine(trace.Into(r.Context(), t), app, r, body)
+	examine, err := readChecks(app, r, body)
 	if err != nil {
 		return err
 	}
-	if s.logOutcome(r.Context(), t); report.Err != nil {
-		return report.Err
+	ctx, traced := s.begin(w, r, app)
+	defer s.finish(ctx, traced)
+	report := examine(ctx)
+	if err := cmp.Or(traced.Audit(ctx), report.Err); err != nil {
+		return err
 	}
-	reply := checksReply{Status: report.Status, Content: report.Text, Results: report.Results(), TraceID: t.ID}
+	reply := checksReply{Status: report.Status, Content: report.Text, Results: report.Results(), TraceID: traced.Trace.ID}
 	if report.Status == trace.Blocked {
 		reply.Rail = report.Rail
 	}
@@ -48,14 +50,15 @@ func (s *Server) checks(w http.ResponseWriter, r *http.Request) error {
 	return nil
 }
 
-func examine(ctx context.Context, app *assemble.App, r *http.Request, body jsondoc.Value) (*guard.Report, error) {
+// readChecks returns the examination that a request asks for.
+func readChecks(app *assemble.App, r *http.Request, body jsondoc.Value) (func(context.Context) *guard.Report, error) {
 	if !body.Get("text").Exists() {
 		req, err := wire.ReadRequest(chat.Protocol{}, body)
 		if err != nil {
 			return nil, err
 		}
 		req.Header = r.Header // a judge may need the caller's key
-		return app.Examine(ctx, req), nil
+		return func(ctx context.Context) *guard.Report { return noteExchange(ctx, req, app.Examine(ctx, req)) }, nil
 	}
 	text := guard.Text{
 		Stage: cmp.Or(check.Stage(body.Get("stage").Str()), check.StageInput), Text: body.Get("text").Str(), Tool: body.Get("tool").Str(),
@@ -69,5 +72,20 @@ func examine(ctx context.Context, app *assemble.App, r *http.Request, body jsond
 	case !slices.Contains(check.Stages(), text.Stage):
 		return nil, wire.Invalid("there is no stage %.40q; use one of %v", text.Stage, check.Stages())
 	}
-	return app.ExamineText(ctx, text), nil
+	role := llm.User
+	if text.Stage == check.StageOutput || text.Stage == check.StageToolCall {
+		role = llm.Assistant
+	}
+	given := &llm.Request{Messages: []llm.Message{llm.Say(role, text.Text)}}
+	return func(ctx context.Context) *guard.Report { return noteExchange(ctx, given, app.ExamineText(ctx, text)) }, nil
+}
+
+// noteExchange puts in the trace all that was examined, answer included, and what came of it.
+func noteExchange(ctx context.Context, given *llm.Request, report *guard.Report) *guard.Report {
+	t := trace.From(ctx)
+	if t.Protocol = "checks"; t.Exchange != nil {
+		t.Exchange.Received = given
+		t.Exchange.Returned = &llm.Reply{Choices: []llm.Choice{{Message: llm.Say(llm.Assistant, report.Text)}}}
+	}
+	return report
 }

@@ -1,7 +1,6 @@
 package server
 
 import (
-	"context"
 	"net/http"
 	"time"
 
@@ -29,9 +28,10 @@ func (s *Server) generate(route protocols.Route) handler {
 		if req.Model == "" {
 			req.Model = r.PathValue("deployment")
 		}
-		t := trace.New()
-		w.Header()["X-Handrail-Trace-Id"] = []string{t.ID}
-		respond.Answer(w, route.Protocol, req, app.Generate(trace.Into(r.Context(), t), req), respond.Options{
+		ctx, traced := s.begin(w, r, app)
+		defer s.finish(ctx, traced)
+		t := traced.Trace
+		respond.Answer(w, route.Protocol, req, traced.Audited(ctx, app.Generate(ctx, req)), respond.Options{
 			Note: func() []byte {
 				// Elsewhere than in chat, a reply that no rail touched is left exactly as it came.
 				if route.Protocol.Name() != (chat.Protocol{}).Name() && t.Status == trace.Passed && t.Unread == nil {
@@ -41,7 +41,6 @@ func (s *Server) generate(route protocols.Route) handler {
 			},
 			KeepAlive: s.options.KeepAlive, WriteTimeout: writeTimeout,
 		})
-		s.logOutcome(r.Context(), t)
 		return nil
 	}
 }
@@ -71,15 +70,4 @@ func noteOf(t *trace.Trace) *note {
 		n.outcome, n.Shadow = outcome{Status: trace.Passed}, &would
 	}
 	return n
-}
-
-func (s *Server) logOutcome(ctx context.Context, t *trace.Trace) {
-	for _, step := range t.Steps {
-		if step.Kind == trace.RailStep && step.Error != "" && ctx.Err() == nil {
-			s.options.Log.Warn("a check failed", "trace_id", t.ID, "config", t.Config, "rail", step.Name, "stage", step.Stage, "error", step.Error)
-		}
-	}
-	if t.Status == trace.Failed && t.Rail == "" && ctx.Err() == nil {
-		s.options.Log.Warn("a request failed", "trace_id", t.ID, "config", t.Config, "error", t.Error)
-	}
 }

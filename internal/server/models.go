@@ -20,10 +20,12 @@ func (s *Server) models(w http.ResponseWriter, r *http.Request) error {
 	var names []string
 	if id := r.PathValue("config"); id == "" && configs.Default == "" {
 		for _, id := range configs.IDs() {
-			names = appendModel(names, configs.Apps[id])
+			if app, err := pick(r, configs, id); err == nil {
+				names = appendModel(names, app)
+			}
 		}
 	} else {
-		app, err := configs.Pick(id)
+		app, err := pick(r, configs, id)
 		if err != nil {
 			return err
 		}

@@ -13,11 +13,17 @@ import (
 // that are open the drain time to finish.
 func (s *Server) Serve(ctx context.Context, listener net.Listener, drain time.Duration) error {
 	server := &http.Server{
-		Handler: s, ReadHeaderTimeout: s.options.Patience, IdleTimeout: 2 * time.Minute,
+		Handler: s, TLSConfig: s.options.TLS, ReadHeaderTimeout: s.options.Patience, IdleTimeout: 2 * time.Minute,
 		ErrorLog: slog.NewLogLogger(s.options.Log.Handler(), slog.LevelWarn),
 	}
 	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(listener) }()
+	go func() {
+		if s.options.TLS != nil {
+			failed <- server.ServeTLS(listener, "", "")
+		} else {
+			failed <- server.Serve(listener)
+		}
+	}()
 	select {
 	case err := <-failed:
 		return err
@@ -29,6 +35,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener, drain time.Du
 	defer cancel()
 	if server.Shutdown(draining) != nil {
 		_ = server.Close() // the requests that it cuts off are the fault to report
+		s.awaitTraced(time.Second)
 		return fmt.Errorf("requests were still open after %s, and were cut off; raise --drain to wait longer", drain)
 	}
 	return nil

@@ -3,14 +3,18 @@ package server
 
 import (
 	"cmp"
+	"crypto/tls"
 	"log/slog"
 	"net/http"
 	"strings"
 	"sync/atomic"
 	"time"
 
+	"github.com/handrail-llm/handrail/internal/access"
 	"github.com/handrail-llm/handrail/internal/assemble"
+	"github.com/handrail-llm/handrail/internal/record"
 	"github.com/handrail-llm/handrail/internal/respond"
+	"github.com/handrail-llm/handrail/internal/telemetry"
 	"github.com/handrail-llm/handrail/internal/wire"
 	"github.com/handrail-llm/handrail/internal/wire/chat"
 	"github.com/handrail-llm/handrail/internal/wire/messages"
@@ -35,6 +39,16 @@ type Options struct {
 	// KeepAlive is how long a stream may stay silent while its text is held.
 	KeepAlive time.Duration
 	Log       *slog.Logger
+
+	// Gate admits callers. Without one, every caller may do anything.
+	Gate     *access.Gate
+	Recorder *record.Recorder
+	Metrics  *telemetry.Metrics
+	Tracer   *telemetry.Tracer
+	// Console answers at / and below /console/.
+	Console http.Handler
+	// TLS, if set, is what [Server.Serve] speaks.
+	TLS *tls.Config
 }
 
 // Server serves a set of configs.
@@ -42,33 +56,55 @@ type Server struct {
 	options Options
 	configs atomic.Pointer[assemble.Set]
 	mux     *http.ServeMux
+	routes  []Route
+	// open counts the requests whose traces have yet to be handed to the recorder.
+	open atomic.Int64
+}
+
+// Route is something that the server answers.
+type Route struct {
+	// Method is empty for a route that takes any.
+	Method, Path string
+	// Scope is what the caller's key must allow. It is empty for a route that needs no key.
+	Scope string
 }
 
 // New returns a server.
 func New(configs *assemble.Set, options Options) *Server {
-	s := &Server{mux: http.NewServeMux(), options: Options{
-		MaxBody: cmp.Or(options.MaxBody, DefaultMaxBody), Patience: cmp.Or(options.Patience, DefaultPatience),
-		KeepAlive: cmp.Or(options.KeepAlive, DefaultKeepAlive), Log: cmp.Or(options.Log, slog.New(slog.DiscardHandler)),
-	}}
-	s.configs.Store(configs)
+	options.MaxBody, options.Patience = cmp.Or(options.MaxBody, DefaultMaxBody), cmp.Or(options.Patience, DefaultPatience)
+	options.KeepAlive, options.Log = cmp.Or(options.KeepAlive, DefaultKeepAlive), cmp.Or(options.Log, slog.New(slog.DiscardHandler))
+	if options.Metrics == nil {
+		options.Metrics = telemetry.NewMetrics(options.Recorder)
+	}
+	s := &Server{mux: http.NewServeMux(), options: options}
+	s.Use(configs)
 
 	for _, config := range []string{"", "/c/{config}"} {
 		for _, route := range protocols.Routes() {
 			handler := s.generate(route)
-			s.handle("POST", config+"/v1/"+route.Path, route.Protocol, handler)
+			s.handle(Route{"POST", config + "/v1/" + route.Path, access.Chat}, route.Protocol, handler)
 			if route.Protocol.Name() != (messages.Protocol{}).Name() { // where Azure's clients post
 				for _, base := range []string{"/openai/", "/openai/v1/", "/openai/deployments/{deployment}/"} {
-					s.handle("POST", config+base+route.Path, route.Protocol, handler)
+					s.handle(Route{"POST", config + base + route.Path, access.Chat}, route.Protocol, handler)
 				}
 			}
 		}
-		s.handle("POST", config+"/v1/checks", chat.Protocol{}, s.checks)
-		s.handle("GET", config+"/v1/models", nil, s.models)
+		s.handle(Route{"POST", config + "/v1/checks", access.Checks}, chat.Protocol{}, s.checks)
+		s.handle(Route{"GET", config + "/v1/models", access.Chat}, nil, s.models)
 	}
-	s.handle("GET", "/healthz", chat.Protocol{}, health)
-	s.handle("", "/", nil, s.unknownRoute)
+	s.handleOperations()
+	if options.Console != nil {
+		s.handleConsole()
+	}
+	s.mux.Handle("/", s.answer(Route{Path: "unknown"}, nil, s.unknownRoute))
 	return s
 }
+
+// Use serves a set of configs from now on. Requests that are under way finish with their own.
+func (s *Server) Use(configs *assemble.Set) { s.configs.Store(configs) }
+
+// Routes lists what the server answers. The list must not be changed.
+func (s *Server) Routes() []Route { return s.routes }
 
 // ServeHTTP implements [http.Handler].
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.mux.ServeHTTP(w, r) }
@@ -77,24 +113,65 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.mux.Serve
 type handler func(http.ResponseWriter, *http.Request) error
 
 // handle adds a route whose errors take the protocol's shape or, if that is nil, the caller's.
-func (s *Server) handle(method, path string, protocol wire.Protocol, h handler) {
-	s.mux.HandleFunc(strings.TrimSpace(method+" "+path), func(w http.ResponseWriter, r *http.Request) {
-		if err := h(w, r); err != nil {
+func (s *Server) handle(route Route, protocol wire.Protocol, h handler) {
+	s.routes = append(s.routes, route)
+	s.mux.Handle(strings.TrimSpace(route.Method+" "+route.Path), s.answer(route, protocol, h))
+}
+
+// answer is the way of every request: it is admitted, handled and counted.
+func (s *Server) answer(route Route, protocol wire.Protocol, h handler) http.HandlerFunc {
+	label := strings.TrimPrefix(route.Path, "/c/{config}")
+	return func(plain http.ResponseWriter, r *http.Request) {
+		w := &statusWriter{ResponseWriter: plain}
+		r, err := s.admit(r, route.Scope)
+		if err == nil {
+			err = h(w, r)
+		} else if r.ContentLength != 0 {
+			w.Header().Set("Connection", "close") // rather than wait for a body that will not be read
+		}
+		if err != nil {
 			respond.Error(w, cmp.Or(protocol, callersProtocol(r)), err)
 		}
-	})
+		s.options.Metrics.CountResponse(label, cmp.Or(w.status, http.StatusOK))
+	}
 }
+
+// admit returns the request with its caller in its context, and without Handrail's key.
+func (s *Server) admit(r *http.Request, scope string) (*http.Request, error) {
+	if scope == "" {
+		return r, nil
+	}
+	caller := access.Owner()
+	if s.options.Gate != nil {
+		var err error
+		if caller, err = s.options.Gate.Admit(r, scope); err != nil {
+			return r, err
+		}
+	}
+	return r.WithContext(access.Into(r.Context(), caller)), nil
+}
+
+// statusWriter notes the status of a response. A status that is set beforehand is the one sent.
+type statusWriter struct {
+	http.ResponseWriter
+	status int
+}
+
+func (w *statusWriter) WriteHeader(status int) {
+	if w.status = cmp.Or(w.status, status); w.status == http.StatusUnauthorized {
+		w.Header().Set("Www-Authenticate", cmp.Or(w.Header().Get("Www-Authenticate"), "Bearer"))
+	}
+	w.ResponseWriter.WriteHeader(w.status)
+}
+
+// Unwrap lets [http.ResponseController] reach the connection.
+func (w *statusWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
 
 func callersProtocol(r *http.Request) wire.Protocol {
 	if r.Header.Get("Anthropic-Version") != "" || strings.Contains(r.URL.Path, "/messages") {
 		return messages.Protocol{}
 	}
 	return chat.Protocol{}
-}
-
-func health(w http.ResponseWriter, _ *http.Request) error {
-	respond.JSON(w, http.StatusOK, []byte(`{"status":"ok"}`))
-	return nil
 }
 
 // unknownRoute forwards nothing: a route that Handrail does not know is one that it cannot guard.

@@ -22,7 +22,7 @@ type Audit struct {
 	// Status and Rail are the request's at that moment.
 	Status  trace.Status `json:"status"`
 	Rail    string       `json:"rail"`
-	Actions []Action     `json:"actions"`
+	Actions []Action     `json:"actions,omitempty"`
 }
 
 // Action is what one rail did.
@@ -43,7 +43,7 @@ func (s *Store) AddAudit(ctx context.Context, records []*Audit) error {
 	}
 	insert := func(db session) error { return db.insert("audit", []string{"at", "record"}, values, "") }
 	if len(records) <= rowsPerInsert { // one statement is a transaction already
-		return insert(s.write(ctx))
+		return s.kept(insert(s.write(ctx)))
 	}
 	return s.transact(ctx, insert)
 }

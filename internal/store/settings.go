@@ -28,5 +28,5 @@ func (s *Store) MaskKey(ctx context.Context) ([]byte, error) {
 func (s *Store) Probe(ctx context.Context) error {
 	_, err := s.write(ctx).exec("INSERT INTO settings (name, value) VALUES ('probe', ?) ON CONFLICT (name) DO UPDATE SET value = excluded.value",
 		strings.Repeat(rand.Text(), 400))
-	return err
+	return s.kept(err)
 }

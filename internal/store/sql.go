@@ -33,7 +33,7 @@ func (s *Store) transact(ctx context.Context, work func(session) error) error {
 	if err := work(session{ctx, tx, s.dialect}); err != nil {
 		return err
 	}
-	return tx.Commit()
+	return s.kept(tx.Commit())
 }
 
 // numbered turns each ? into $1, $2 and so on for Postgres.

@@ -37,6 +37,9 @@ func openSQLite(ctx context.Context, path string) (*Store, error) {
 
 	address := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}
 	s := &Store{dialect: goose.DialectSQLite3, name: path}
+	if s.file, err = os.Stat(path); err != nil {
+		return nil, err
+	}
 	if s.writer, err = sql.Open("sqlite", address.String()+"?"+writerOptions); err != nil {
 		return nil, err
 	}
@@ -69,4 +72,16 @@ func prepareFile(ctx context.Context, path string) (unlock func(), err error) {
 		return nil, err
 	}
 	return unlock, nil
+}
+
+// kept passes on the outcome of a write, unless the file has gone: SQLite goes on writing to one
+// that has been deleted or replaced, and all that it writes there is lost.
+func (s *Store) kept(err error) error {
+	if err != nil || s.file == nil {
+		return err
+	}
+	if now, err := os.Stat(s.name); err != nil || !os.SameFile(s.file, now) {
+		return fmt.Errorf("the file %s has been deleted or replaced; restart Handrail", s)
+	}
+	return nil
 }

@@ -36,6 +36,8 @@ type Store struct {
 	reader, writer *sql.DB
 	dialect        goose.Dialect
 	name           string
+	// file is the SQLite file as it was opened.
+	file fs.FileInfo
 }
 
 // Home is the folder of Handrail's own files: HANDRAIL_HOME, or else one in the user's data folder.

@@ -1,0 +1,211 @@
+package record
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/handrail-llm/handrail/check"
+	"github.com/handrail-llm/handrail/internal/guard"
+	"github.com/handrail-llm/handrail/internal/scrub"
+	"github.com/handrail-llm/handrail/internal/store"
+	"github.com/handrail-llm/handrail/llm"
+	"github.com/handrail-llm/handrail/trace"
+)
+
+// What a stored trace may hold. Lengths are in bytes.
+const (
+	longestSide    = 32 << 10 // of each of received, forwarded, answered and returned
+	longestPart    = 16 << 10
+	longestNote    = 2 << 10 // a reason, an error or an attribute
+	longestName    = 128
+	mostSteps      = 500
+	mostAttributes = 32
+	// partCost is what a part counts for beside its text, which bounds the number of them.
+	partCost = 128
+	// margin is read past a cut, so that a value which the cut would split is still recognised.
+	margin = 1 << 10
+)
+
+// cleaning gathers the strings of a trace that came from outside, to be cleaned together.
+type cleaning struct {
+	texts  []*string
+	bounds []bound
+}
+
+type bound struct {
+	limit int
+	// cut says that the text went on past its margin.
+	cut bool
+}
+
+func (c *cleaning) add(s *string, limit int) {
+	if *s != "" {
+		c.texts, c.bounds = append(c.texts, s), append(c.bounds, bound{limit, len(*s) > limit+margin})
+		*s = shorten(*s, limit+margin)
+	}
+}
+
+func (c *cleaning) run(rules scrub.Rules, memo scrub.Memo) {
+	rules.All(c.texts, memo)
+	for i, s := range c.texts {
+		limit := c.bounds[i].limit
+		if c.bounds[i].cut { // however much shorter the text has become, its broken end stays out
+			limit = min(limit, max(len(*s)-margin, 0))
+		}
+		*s = shorten(*s, limit)
+	}
+}
+
+// stored returns the request's trace, cleaned and cut to size.
+func (q *Request) stored(content Content, memo scrub.Memo) *store.Trace {
+	t := &store.Trace{Trace: q.Trace, Key: q.KeyName, Content: string(content)}
+	rules := scrub.Rules{KeepPersonal: content == Full, Keys: q.Keys}
+	if content != Full {
+		rules.Checks = q.ownFinders()
+	}
+	var c cleaning
+	c.add(&t.Model, longestName)
+	c.add(&t.Error, longestNote)
+	for i := range t.Unread {
+		c.add(&t.Unread[i], longestName)
+	}
+	t.Steps = t.Steps[:min(len(t.Steps), mostSteps)]
+	attributes := map[*trace.Step][]attribute{}
+	for i := range t.Steps {
+		s := &t.Steps[i]
+		if s.Score = finite(s.Score); content == None {
+			s.Reason, s.Attributes = "", nil
+		}
+		if s.Kind == trace.CustomStep {
+			c.add(&s.Name, longestName)
+		}
+		c.add(&s.Model, longestName)
+		c.add(&s.Label, longestName)
+		c.add(&s.Reason, longestNote)
+		c.add(&s.Error, longestNote)
+		if len(s.Attributes) > 0 {
+			attributes[s] = c.attributes(s.Attributes)
+		}
+	}
+	if x := t.Exchange; x != nil {
+		if x.Received != nil {
+			t.Received, t.Omitted = c.side(x.Received.Messages)
+		}
+		if x.Forwarded != nil {
+			t.Forwarded, _ = c.side(x.Forwarded.Messages)
+		}
+		t.Answered, _ = c.side(messagesOf(x.Answered))
+		t.Returned, _ = c.side(messagesOf(x.Returned))
+		t.Exchange = nil
+	}
+	c.run(rules, memo)
+	for s, cleaned := range attributes {
+		s.Attributes = joinAttributes(cleaned)
+	}
+	return t
+}
+
+// ownFinders returns the checks of the config's rails that found something private in this request.
+// They know what the built-in ones do not, such as the form of an employee number.
+func (q *Request) ownFinders() (finders []check.Check) {
+	for _, rail := range q.Guard.Rails {
+		hit := func(s trace.Step) bool { return s.Hit && s.Name == rail.Name && s.Stage == string(rail.Stage) }
+		if findsPrivate(rail) && slices.ContainsFunc(q.Trace.Steps, hit) {
+			finders = append(finders, rail.Judge)
+		}
+	}
+	return finders
+}
+
+func findsPrivate(rail *guard.Rail) bool {
+	if rail.Check == "secrets" || rail.Check == "pii" && len(rail.Params) <= len("{}") {
+		return false // no more than the built-in ones
+	}
+	return rail.Traits.Pure && (rail.Check == "pii" || rail.Action == check.Mask || rail.Action == check.Redact)
+}
+
+// side returns as many of the last messages as fit, and how many were left out.
+func (c *cleaning) side(messages []llm.Message) (kept []store.Message, omitted int) {
+	room, first := longestSide, len(messages)
+	for ; first > 0 && room > 2*partCost; first-- {
+		m := messages[first-1]
+		parts := make([]store.Part, 0, min(len(m.Parts), room/partCost))
+		for room -= partCost; len(parts) < len(m.Parts) && room > partCost; {
+			p, limit := m.Parts[len(parts)], min(room-partCost, longestPart)
+			if p.Kind == llm.Opaque || p.Kind == llm.Aside { // an aside spells the answer out in pieces that no check would know
+				p.Text = ""
+			}
+			parts = append(parts, store.Part{Kind: p.Kind, Name: p.Name, Text: p.Text, Cut: len(p.Text) > limit})
+			c.add(&parts[len(parts)-1].Name, longestName)
+			c.add(&parts[len(parts)-1].Text, limit)
+			room -= partCost + min(len(p.Text), limit)
+		}
+		if n := len(parts); n > 0 && n < len(m.Parts) {
+			parts[n-1].Cut = true
+		}
+		kept = append(kept, store.Message{Role: m.Role, Parts: parts})
+	}
+	slices.Reverse(kept)
+	return kept, first
+}
+
+func messagesOf(reply *llm.Reply) (messages []llm.Message) {
+	if reply != nil {
+		for _, choice := range reply.Choices {
+			messages = append(messages, choice.Message)
+		}
+	}
+	return messages
+}
+
+// attribute is a custom step's attribute as it is cleaned: in JSON, behind its name, since a name
+// such as "password" may be all that marks the value.
+type attribute struct{ name, entry string }
+
+func (c *cleaning) attributes(given map[string]any) []attribute {
+	names := slices.Sorted(maps.Keys(given))
+	all := make([]attribute, min(len(names), mostAttributes))
+	for i := range all {
+		entry, err := json.Marshal(map[string]any{names[i]: given[names[i]]})
+		if err != nil {
+			entry, _ = json.Marshal(map[string]string{names[i]: fmt.Sprint(given[names[i]])})
+		}
+		all[i] = attribute{names[i], string(entry)}
+		c.add(&all[i].name, longestName)
+		c.add(&all[i].entry, longestNote)
+	}
+	return all
+}
+
+func joinAttributes(all []attribute) map[string]any {
+	joined := map[string]any{}
+	for _, a := range all {
+		if json.Unmarshal([]byte(a.entry), &joined) != nil { // cleaning or cutting has broken it
+			joined[a.name] = a.entry
+		}
+	}
+	return joined
+}
+
+// shorten cuts a string to at most limit bytes, between characters.
+func shorten(s string, limit int) string {
+	if len(s) <= limit {
+		return s
+	}
+	for back := 1; back < utf8.UTFMax && limit > 0 && !utf8.RuneStart(s[limit]); back++ {
+		limit--
+	}
+	return s[:limit]
+}
+
+// finite makes a score one that JSON can hold.
+func finite(score float64) float64 {
+	if math.IsNaN(score) || math.IsInf(score, 0) {
+		return 1
+	}
+	return score
+}

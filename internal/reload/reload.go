@@ -1,0 +1,114 @@
+// Package reload loads a server's configs, and again whenever their files change.
+//
+// It looks at the files twice a second rather than asking to be told. That follows links, so it
+// sees a Kubernetes ConfigMap being swapped, and it works on network and container file systems.
+package reload
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"sync/atomic"
+	"time"
+
+	"github.com/handrail-llm/handrail/internal/assemble"
+	"github.com/handrail-llm/handrail/internal/telemetry"
+)
+
+const lookInterval = 500 * time.Millisecond
+
+// Loader holds the configs at one path. Its fields must be set before [Loader.Load].
+type Loader struct {
+	Builder         *assemble.Builder
+	Path, DefaultID string
+	// Prepare is given each set before it is used, and may refuse it.
+	Prepare func(*assemble.Set) error
+	Log     *slog.Logger
+	Metrics *telemetry.Metrics
+
+	current atomic.Pointer[assemble.Set]
+	// named are the files that the configs name. tried is the state of all the files when they
+	// were last read, and good when that last went well.
+	named       []string
+	tried, good snapshot
+}
+
+// Current returns the configs in use.
+func (l *Loader) Current() *assemble.Set { return l.current.Load() }
+
+// Load loads the configs for the first time.
+func (l *Loader) Load(ctx context.Context) error {
+	whole, err := l.load(ctx)
+	l.Metrics.NoteConfigs(whole, false)
+	return err
+}
+
+// Watch reloads the configs when their files change or a signal comes, until ctx ends, and gives
+// each new set to use. A config that no longer loads goes on serving as it was.
+func (l *Loader) Watch(ctx context.Context, signals <-chan os.Signal, use func(*assemble.Set)) {
+	ticks := time.NewTicker(lookInterval)
+	defer ticks.Stop()
+	for last := l.tried; ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-signals:
+		case <-ticks.C:
+			// A change must have stood still since the last look: half a file can be a valid config
+			// that has lost its rails.
+			before := last
+			if last = l.look(); last.equal(l.tried) || !last.equal(before) {
+				continue
+			}
+		}
+		whole, err := l.load(ctx)
+		if ctx.Err() != nil {
+			return
+		}
+		if err != nil {
+			l.Log.Error("the configs could not be reloaded, so the old ones are still serving", "error", err)
+		} else {
+			use(l.Current())
+			l.Log.Info("the configs were reloaded", "configs", l.Current().IDs())
+		}
+		l.Metrics.NoteConfigs(whole, true)
+	}
+}
+
+// load reports whether every config loaded. With an error, nothing has changed.
+func (l *Loader) load(ctx context.Context) (whole bool, err error) {
+	// Files are looked at before they are read, so a change in between is seen the next time.
+	l.tried, l.named = l.lookForNamed()
+	if file := l.tried.emptiedSince(l.good); file != "" {
+		return false, fmt.Errorf("%s is now empty, as if it were still being written; fill it, or delete it", file)
+	}
+	set, err := l.Builder.LoadSet(ctx, l.Path, l.DefaultID)
+	if err != nil {
+		return false, err
+	}
+	if err := l.Prepare(set); err != nil {
+		return false, err
+	}
+	for _, id := range set.IDs() {
+		for _, warning := range set.Apps[id].Warnings {
+			l.Log.Warn(warning.Error(), "config", id)
+		}
+	}
+	whole = len(set.Broken) == 0
+	for id, fault := range set.Broken {
+		if old := l.Current(); old != nil && old.Apps[id] != nil {
+			l.Log.Error("a config is broken, so its old version is still serving", "config", id, "error", fault)
+			set.Apps[id] = old.Apps[id]
+			delete(set.Broken, id)
+		} else {
+			l.Log.Error("a config is broken, and will answer 400", "config", id, "error", fault)
+		}
+	}
+	if whole {
+		l.forgetMissing()
+	}
+	l.good = l.tried
+	l.current.Store(set)
+	return whole, nil
+}

@@ -1,0 +1,73 @@
+package server
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+	"time"
+
+	"github.com/handrail-llm/handrail/internal/access"
+	"github.com/handrail-llm/handrail/internal/assemble"
+	"github.com/handrail-llm/handrail/internal/provider"
+	"github.com/handrail-llm/handrail/internal/record"
+	"github.com/handrail-llm/handrail/internal/scrub"
+	"github.com/handrail-llm/handrail/internal/telemetry"
+	"github.com/handrail-llm/handrail/trace"
+)
+
+// traced is a request that goes through a guard.
+type traced struct {
+	record.Request
+	span *telemetry.Span
+}
+
+// begin starts a request's trace, and returns the context to guard it in. [Server.finish] must follow.
+func (s *Server) begin(w http.ResponseWriter, r *http.Request, app *assemble.App) (context.Context, *traced) {
+	s.open.Add(1)
+	q := &traced{Request: record.Request{Trace: trace.New(), Guard: app.Guard, KeyName: access.From(r.Context()).Name}}
+	if key := provider.CallerKey(r.Header); key != "" {
+		q.Keys = append(q.Keys, key)
+	}
+	if app.Upstream != nil {
+		for _, connection := range app.Upstream.Connections {
+			if connection.Key != "" {
+				q.Keys = append(q.Keys, connection.Key)
+			}
+		}
+	}
+	w.Header()["X-Handrail-Trace-Id"] = []string{q.Trace.ID}
+	q.span = s.options.Tracer.Start(r, q.Trace)
+	return s.options.Recorder.Begin(r.Context(), &q.Request), q
+}
+
+// finish gives a trace to all that read it. The recorder is last, since it changes the trace.
+func (s *Server) finish(ctx context.Context, q *traced) {
+	defer s.open.Add(-1)
+	rules := scrub.Rules{Keys: q.Keys}
+	s.logOutcome(ctx, q, rules)
+	s.options.Metrics.CountTrace(q.Trace)
+	q.span.End(q.Trace, rules)
+	q.End()
+}
+
+// awaitTraced gives requests that have been cut off a moment to hand in their traces.
+func (s *Server) awaitTraced(limit time.Duration) {
+	for deadline := time.Now().Add(limit); s.open.Load() > 0 && time.Now().Before(deadline); {
+		time.Sleep(time.Millisecond)
+	}
+}
+
+func (s *Server) logOutcome(ctx context.Context, q *traced, rules scrub.Rules) {
+	t, log := q.Trace, s.options.Log
+	for i := range t.Steps {
+		if step := &t.Steps[i]; step.Kind == trace.RailStep && step.Error != "" && ctx.Err() == nil {
+			log.Warn("a check failed", "trace_id", t.ID, "config", t.Config, "rail", step.Name, "stage", step.Stage, "error", rules.Text(step.Error))
+		}
+	}
+	if t.Status == trace.Failed && t.Rail == "" && ctx.Err() == nil {
+		log.Warn("a request failed", "trace_id", t.ID, "config", t.Config, "error", rules.Text(t.Error))
+	}
+	if log.Enabled(ctx, slog.LevelDebug) {
+		log.Debug("a request finished", "trace_id", t.ID, "config", t.Config, "key_name", q.KeyName, "status", t.Status, "rail", t.Rail, "duration", t.Duration)
+	}
+}
