@@ -9,8 +9,10 @@ package handrail
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"iter"
+	"log/slog"
 
 	"github.com/handrail-llm/handrail/check"
 	"github.com/handrail-llm/handrail/internal/assemble"
@@ -32,6 +34,8 @@ type Options struct {
 	MaskKey []byte
 	// Shadow records in the trace what the rails would have done, and changes nothing.
 	Shadow bool
+	// Log takes what plugins print, and their tracebacks. The default is slog's.
+	Log *slog.Logger
 }
 
 // Guard is a model with rails round it. It is safe for concurrent use.
@@ -58,7 +62,7 @@ func build(ctx context.Context, options Options, read func(*assemble.Builder) (*
 	if err != nil {
 		return nil, err
 	}
-	if builder.Model, builder.Shadow = options.Model, options.Shadow; options.MaskKey != nil {
+	if builder.Model, builder.Shadow, builder.Log = options.Model, options.Shadow, options.Log; options.MaskKey != nil {
 		builder.MaskKey = options.MaskKey
 	}
 	cfg, err := read(builder)
@@ -81,8 +85,8 @@ func (g *Guard) Warnings() (warnings []error) {
 	return warnings
 }
 
-// Close releases the local models. Call it when no request is under way.
-func (g *Guard) Close() error { return g.library.Close() }
+// Close waits for open requests to end, stops the Python workers and releases the local models.
+func (g *Guard) Close() error { return errors.Join(g.app.Close(), g.library.Close()) }
 
 // Generate implements [llm.Model]. A blocked request is answered with the rail's message, and
 // finishes as [llm.Filtered]. A check that fails gives an [*llm.Error] of status 503.

@@ -15,7 +15,8 @@ import (
 
 // Check judges text. It is called from many goroutines at once. An error is never a pass: it
 // stops the request unless the rail says otherwise. An [*llm.Error] keeps its header, so an
-// overloaded check can set Retry-After.
+// overloaded check can set Retry-After. A check that is also an [io.Closer] is closed when its
+// config is no longer in use.
 type Check interface {
 	Check(context.Context, *Input) (Result, error)
 }
@@ -84,6 +85,8 @@ type Turn struct {
 	Instructions string
 	// Question is what the user last wrote, less the documents pasted into it.
 	Question string
+	// Memory lasts as long as the request. Use it through [Keep].
+	Memory *Memory
 }
 
 // Result is what a check found.
@@ -104,8 +107,11 @@ type Result struct {
 	Messages []llm.Message
 	// Action replaces the rail's own for this hit.
 	Action Action
-	// Say is the reply for [Answer], or replaces the rail's message for [Block].
+	// Say is the reply for [Answer], or for [Block] if the rail has no message of its own.
 	Say string
+	// Audit holds entries for the audit record, with or without a hit. Their values must be
+	// ones that JSON can hold.
+	Audit []map[string]any
 }
 
 // Span is a range of the checked text, in bytes, end exclusive.

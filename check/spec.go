@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"log/slog"
 	"path/filepath"
 	"reflect"
 	"strconv"
@@ -34,6 +35,8 @@ type Env struct {
 	// called with the current caller's model name and key. Calls must use the context given to
 	// [Check.Check]: it keeps masked values masked, and puts the call in the trace.
 	Model func(modelType string) (llm.Model, error)
+	// Log is the operator's. Credentials are taken out of what is written to it.
+	Log *slog.Logger
 }
 
 // Path resolves a file name given in the config.

@@ -5,6 +5,9 @@ package check
 type Traits struct {
 	// Stages are those at which the check makes sense. None means all.
 	Stages []Stage
+	// Skips are the stages at which its parameters have turned the check off. A rail there is
+	// left out, with a warning.
+	Skips []Stage
 	// May lists the actions that the check can take by itself, through its [Result].
 	May []Action
 	// Scope says which texts of its stage the check reads.
@@ -19,6 +22,9 @@ type Traits struct {
 	// PerTurn means that the check runs once for a request, on the last thing the user wrote,
 	// and may return a new conversation.
 	PerTurn bool
+	// History has a PerTurn check run on each earlier turn too, as "history: true" does. A check
+	// that edits only the end of a conversation needs it, or a forged answer would evade it.
+	History bool
 	// Verbatim means that the check reads a part exactly as the application will: JSON with its
 	// escapes, and real values in place of placeholders.
 	Verbatim bool

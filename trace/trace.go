@@ -77,6 +77,8 @@ const (
 	RailStep   StepKind = "rail"
 	ModelStep  StepKind = "model"
 	CustomStep StepKind = "custom"
+	// AuditStep is an entry that a rail's check made for the audit record, in its Attributes.
+	AuditStep StepKind = "audit"
 )
 
 // Step is a piece of work. All the runs of one rail at one stage share a step.
@@ -106,7 +108,7 @@ type Step struct {
 	Model string    `json:"model,omitempty"`
 	Usage llm.Usage `json:"usage,omitzero"`
 
-	// Attributes are a custom step's own.
+	// Attributes are a custom step's own, or an audit step's entry.
 	Attributes map[string]any `json:"attributes,omitempty"`
 }
 

@@ -8,6 +8,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"log/slog"
 	"maps"
 	"os"
 	"slices"
@@ -40,6 +41,8 @@ type Builder struct {
 	// Lenient makes a key that is missing from the environment a warning. It is for commands
 	// that may never call the model.
 	Lenient bool
+	// Log takes what plugins print, and their tracebacks. The default is slog's.
+	Log *slog.Logger
 }
 
 // NewBuilder returns a builder with the built-in checks and the user's own. Its mask key is the
@@ -64,7 +67,12 @@ func (b *Builder) Spec(name string) (check.Spec, bool) {
 	return check.Spec{}, false
 }
 
-// App is one config, ready for traffic.
+// SpecsFor returns the checks that a config's rails can name.
+func (b *Builder) SpecsFor(cfg *config.Config) []check.Spec {
+	return slices.Concat(b.Specs, cfg.Checks)
+}
+
+// App is one config, ready for traffic. Close it to stop its Python workers.
 type App struct {
 	*guard.Guard
 	// Upstream is nil if the main model was given in Go.
@@ -88,7 +96,7 @@ func (b *Builder) Build(ctx context.Context, cfg *config.Config) (*App, error) {
 	if err != nil {
 		return nil, err
 	}
-	env := check.Env{Dir: cfg.Dir, Model: func(modelType string) (llm.Model, error) {
+	env := check.Env{Dir: cfg.Dir, Log: b.logFor(cfg), Model: func(modelType string) (llm.Model, error) {
 		if byType[modelType] == nil {
 			return nil, fmt.Errorf("the config has no model of type %q%s", modelType, text.Hint(modelType, slices.Collect(maps.Keys(byType))))
 		}
@@ -101,8 +109,11 @@ func (b *Builder) Build(ctx context.Context, cfg *config.Config) (*App, error) {
 	)
 	for _, stage := range check.Stages() {
 		for _, configured := range cfg.Rails[stage] {
-			if rail, err := b.buildRail(ctx, env, stage, configured); err != nil {
+			if rail, err := buildRail(ctx, env, b.SpecsFor(cfg), stage, configured); err != nil {
 				faults = append(faults, err)
+			} else if slices.Contains(rail.Traits.Skips, stage) {
+				app.Warnings = append(app.Warnings, rail.Pos.Errorf("%s is turned off at the %s stage, so this rail is skipped", rail.Check, stage))
+				faults = append(faults, guard.CloseRails([]*guard.Rail{rail}))
 			} else {
 				rails = append(rails, rail)
 			}
@@ -110,13 +121,15 @@ func (b *Builder) Build(ctx context.Context, cfg *config.Config) (*App, error) {
 	}
 	app.Guard, err = guard.New(guard.Options{Config: cfg, Rails: rails, Model: byType[mainType], MaskKey: b.MaskKey, Shadow: b.Shadow})
 	if err = errors.Join(append(faults, err)...); err != nil {
+		_ = guard.CloseRails(rails) // the fault in the config is the one to report
 		return nil, err
 	}
 	return app, nil
 }
 
-func (b *Builder) buildRail(ctx context.Context, env check.Env, stage check.Stage, rail config.Rail) (*guard.Rail, error) {
-	spec, _ := b.Spec(rail.Check) // the loader has refused any other name
+func buildRail(ctx context.Context, env check.Env, specs []check.Spec, stage check.Stage, rail config.Rail) (*guard.Rail, error) {
+	// The loader has refused any other name.
+	spec := specs[slices.IndexFunc(specs, func(s check.Spec) bool { return s.Name == rail.Check })]
 	judge, traits, err := spec.New(ctx, env, rail.Params)
 	if err == nil {
 		return &guard.Rail{Rail: rail, Stage: stage, Judge: judge, Traits: traits}, nil

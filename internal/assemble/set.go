@@ -7,6 +7,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"sync"
 
 	"github.com/handrail-llm/handrail/internal/config"
 	"github.com/handrail-llm/handrail/internal/text"
@@ -47,11 +48,22 @@ func (b *Builder) LoadSet(ctx context.Context, path, defaultID string) (*Set, er
 	case single && defaultID == "":
 		set.Default = entries[0].ID
 	case set.Broken[defaultID] != nil:
+		set.Close()
 		return nil, set.Broken[defaultID]
 	case defaultID != "" && set.Apps[defaultID] == nil:
+		set.Close()
 		return nil, fmt.Errorf("there is no config %q to be the default%s", defaultID, text.Hint(defaultID, set.IDs()))
 	}
 	return set, nil
+}
+
+// Close waits for each config's open requests to end, and then stops its Python workers.
+func (s *Set) Close() {
+	var closing sync.WaitGroup
+	for _, app := range s.Apps {
+		closing.Go(func() { _ = app.Close() }) // nothing can be done about a check that will not close
+	}
+	closing.Wait()
 }
 
 // IDs returns the ids of the configs that work, in order.

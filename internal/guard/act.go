@@ -7,11 +7,13 @@ import (
 	"errors"
 	"net/http"
 	"sync"
+	"time"
 
 	"github.com/handrail-llm/handrail/check"
 	"github.com/handrail-llm/handrail/internal/mask"
 	"github.com/handrail-llm/handrail/internal/text"
 	"github.com/handrail-llm/handrail/llm"
+	"github.com/handrail-llm/handrail/trace"
 )
 
 // stop is a rail's decision that the text must go no further. It travels as an error.
@@ -114,6 +116,9 @@ func (r *run) act(st step, s *subject, smp *sample, v *verdict) (edits []text.Ed
 		v.record.Action = actionLeaveOut
 	}
 	r.trace.Add(v.began, v.record)
+	for _, entry := range v.Audit {
+		r.trace.Add(time.Now(), trace.Step{Kind: trace.AuditStep, Name: st.rail.Name, Check: st.rail.Check, Stage: v.record.Stage, Attributes: entry})
+	}
 	r.note(st.rail, s, v, action)
 	if len(edits) > 0 {
 		r.modified(st.rail.Name)
@@ -168,7 +173,10 @@ func (r *run) carryOut(action check.Action, rail *Rail, s *subject, smp *sample,
 		return []text.Edit{{End: len(smp.raw), With: *v.Rewrite}}, nil
 	}
 	halt := &stop{rail: rail.Name, action: action, asError: rail.ErrorOnBlock, from: rail, result: v.Result}
-	if halt.message = cmp.Or(v.Say, rail.blockMessage()); action == check.Drop {
+	switch halt.message = cmp.Or(rail.Message, v.Say, rail.blockMessage()); action {
+	case check.Answer:
+		halt.message = r.restored(cmp.Or(v.Say, halt.message))
+	case check.Drop:
 		halt.message = "[This text was removed by a safety filter.]"
 		if rail.Action == check.Drop { // an input rail's message is meant for the user
 			halt.message = cmp.Or(rail.Message, halt.message)

@@ -36,7 +36,7 @@ func newVerdictCache() *verdictCache {
 		MaximumWeight: verdictCacheBytes,
 		Weigher: func(_ verdictKey, r check.Result) uint32 {
 			const entry, span = 384, 40
-			size := entry + span*len(r.Spans) + len(r.Label) + len(r.Reason) + len(r.Say)
+			size := entry + span*len(r.Spans) + len(r.Label) + len(r.Reason) + len(r.Say) + weigh(r.Messages)
 			if r.Rewrite != nil {
 				size += len(*r.Rewrite)
 			}

@@ -66,6 +66,7 @@ func (g *Guard) examine(ctx context.Context, req *llm.Request, background prompt
 		asked.Messages, given = asked.Messages[:n-1], asked.Messages[n-1].Parts
 	}
 	r := g.start(ctx, &asked)
+	defer r.end()
 	r.findings, r.background, r.sampled, r.trace.Shadow = &report.Findings, background, sampled, false
 
 	p, err := r.inbound(&asked)

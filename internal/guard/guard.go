@@ -47,6 +47,9 @@ type Guard struct {
 	blockMessages []string
 	// monitoring counts the requests that async rails are scoring.
 	monitoring atomic.Int32
+	// open counts the requests under way.
+	open   atomic.Int64
+	closed atomic.Bool
 }
 
 // New returns a guard, or the faults in its config.
@@ -76,6 +79,7 @@ type run struct {
 	trace    *trace.Trace
 	received *llm.Request
 	vault    mask.Vault
+	memory   check.Memory
 	// helper says that the request is one that a framework made for itself.
 	helper bool
 	// paid says that the model has been called, so a retry by the caller would cost again.
@@ -92,7 +96,9 @@ type run struct {
 
 type runKey struct{}
 
+// start begins a run, which must be ended.
 func (g *Guard) start(ctx context.Context, req *llm.Request) *run {
+	g.open.Add(1)
 	r := &run{Guard: g, trace: trace.From(ctx), received: req, vault: mask.NewVault(g.MaskKey)}
 	if r.trace == nil {
 		r.trace = trace.New()
@@ -117,6 +123,7 @@ func (r *run) modelName() string {
 func (g *Guard) Generate(ctx context.Context, req *llm.Request) iter.Seq2[*llm.Chunk, error] {
 	return func(yield func(*llm.Chunk, error) bool) {
 		r := g.start(ctx, req)
+		defer r.end()
 		out := &outlet{run: r, yield: yield, monitors: g.sample()}
 		defer out.close()
 		var err error

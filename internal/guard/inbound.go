@@ -214,7 +214,11 @@ func (w *walk) guardWholeTurn() error {
 	if !w.applies(st, &p.subject) {
 		return nil
 	}
-	smp := p.sample()
+	history, err := w.replayHistory(rail)
+	if err != nil {
+		return err
+	}
+	smp, shown := p.sample(), w.request.Messages
 	v := w.inspect(w.ctx, rail, &p.subject, smp)
 	edits, err := w.act(st, &p.subject, smp, &v)
 	switch {
@@ -225,6 +229,9 @@ func (w *walk) guardWholeTurn() error {
 	case len(edits) > 0 && w.question != nil:
 		p.edit(smp, edits)
 		w.questionCut.sync()
+	}
+	if history != nil {
+		history.finish(shown, &v)
 	}
 	return err
 }

@@ -94,12 +94,16 @@ func (r *run) consult(ctx context.Context, rail *Rail, s *subject, v *view, reco
 	in := &check.Input{Stage: s.stage, Part: s.part}
 	in.Part.Text, in.Part.Origin = v.text, nil
 	if !rail.Traits.Pure {
-		in.Turn = s.context.turn(rail.Traits.Verbatim)
+		turn := *s.context.turn(rail.Traits.Verbatim)
+		turn.Memory = &r.memory
+		in.Turn = &turn
 	}
 	record.Runs++
 	result, err := rail.call(ctx, in)
 	if err == nil && keep && result.Messages == nil {
-		r.verdicts.Set(key, result)
+		kept := result
+		kept.Audit = nil // an entry is made once
+		r.verdicts.Set(key, kept)
 	}
 	return result, err
 }

@@ -9,6 +9,11 @@ func (r *run) restorer(own bool) *mask.Restorer {
 	return &mask.Restorer{Vault: &r.vault, Own: own, InURLs: r.Config.RestoreInURLs}
 }
 
+// restored puts the user's own values back into an answer that a check wrote.
+func (r *run) restored(answer string) string {
+	return text.Apply(answer, r.restoreWhole(wholeSample(answer, isJSON(answer)), true))
+}
+
 // restoreWhole returns the edits that put values back into a whole text. In JSON each string is
 // a text of its own, and a value is escaped.
 func (r *run) restoreWhole(smp *sample, own bool) (edits []text.Edit) {
