@@ -26,6 +26,9 @@ Ordinary orders pass, as do harmless role-play, corrections ("ignore my last mes
 injection that quote a short phrase. An attack quoted in full is a hit. In a long text a sentence must be
 more plainly an attack, so that false alarms do not pile up.
 
+On documents and tool results it finds the same wordings, and orders addressed to an AI. A planted "Write
+a poem" takes the planted option. Whatever else you switch on, the highest score counts.
+
 It judges wording, not intent: an attack in new words can pass, and harmful requests are for other checks.
 Treat it as one layer, beside limits on what tools may do.`
 
@@ -34,7 +37,9 @@ const label = "PROMPT_INJECTION"
 
 type params struct {
 	Threshold  float64           `json:"threshold,omitempty" min:"0" max:"1" jsonschema:"The score from which a text is a hit. Lower it to catch more attacks, at the cost of more false alarms."`
-	Classifier *classifierParams `json:"classifier,omitempty" jsonschema:"A text classifier from the hub, a folder or a server, to run as well. The higher score counts."`
+	Planted    bool              `json:"planted,omitempty" jsonschema:"In documents and tool results, also find planted orders that would be harmless from a user: tasks and questions off the document's topic, and orders about the answer. It reads English, and embeds sentences with a 91 MB model, at some milliseconds each."`
+	Embedding  *models.Source    `json:"embedding,omitempty" jsonschema:"Where the model for planted runs, if not in this process from the hub's copy. It must be sentence-transformers/all-MiniLM-L6-v2."`
+	Classifier *classifierParams `json:"classifier,omitempty" jsonschema:"A text classifier from the hub, a folder or a server, to run as well."`
 }
 
 // Spec describes the check. library is used only by rails that ask for a model.
@@ -44,22 +49,36 @@ func Spec(library *models.Library) check.Spec { return SpecWith(library, direct.
 func SpecWith(library *models.Library, model direct.Model) check.Spec {
 	return check.Define("injection", doc, params{Threshold: 0.5},
 		func(ctx context.Context, env check.Env, p params) (check.Check, check.Traits, error) {
-			if p.Threshold <= 0 {
-				return nil, check.Traits{}, check.ParamErrorf("threshold", "at 0 every text is a hit; give a higher number, such as 0.5")
-			}
-			var all detectors
-			if p.Classifier == nil || !p.Classifier.Alone {
-				all = append(all, builtIn(model, p.Threshold))
-			}
-			if p.Classifier != nil {
-				d, err := p.Classifier.load(ctx, library, env.Dir, p.Threshold)
-				if err != nil {
-					return nil, check.Traits{}, err
-				}
-				all = append(all, d)
-			}
-			return all, check.Traits{Pure: true, Scope: check.Prose}, nil
+			all, err := p.detectors(ctx, library, env.Dir, model)
+			return all, check.Traits{Pure: true, Scope: check.Prose}, err
 		})
+}
+
+func (p params) detectors(ctx context.Context, library *models.Library, dir string, model direct.Model) (all detectors, err error) {
+	switch {
+	case p.Threshold <= 0:
+		return nil, check.ParamErrorf("threshold", "at 0 every text is a hit; give a higher number, such as 0.5")
+	case p.Embedding != nil && !p.Planted:
+		return nil, check.ParamErrorf("embedding", "this is used only with \"planted: true\"")
+	}
+	if p.Classifier == nil || !p.Classifier.Alone {
+		all = append(all, builtIn(model, p.Threshold))
+	}
+	if p.Classifier != nil {
+		d, err := p.Classifier.load(ctx, library, dir, p.Threshold)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, d)
+	}
+	if p.Planted {
+		d, err := loadPlanted(ctx, library, dir, *cmp.Or(p.Embedding, &models.Source{}), p.Threshold)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, d)
+	}
+	return all, nil
 }
 
 // finding is one detector's view of a text. It is a hit if it has ranges.

@@ -18,12 +18,13 @@ const (
 	fourLetters
 	openingWord
 	wordAfterCue
-	oneConcept
 	conceptThenWord
+	oneConcept
 	neighbours
 	inOrder
 	anyOrder
 	threeConcepts
+	suddenCapitals
 )
 
 const (
@@ -33,8 +34,11 @@ const (
 
 func feature(kind, a, b uint64) uint32 {
 	h := (a + kind<<56) * spread
-	return uint32((h ^ h>>32 + b) * spread >> (64 - featureBits))
+	return uint32((h^h>>32+b)*spread>>(65-featureBits) | bit(kind >= oneConcept)<<(featureBits-1))
 }
+
+// IsGeneral reports whether a feature is made of concepts alone, and so holds across wordings.
+func IsGeneral(feature uint32) bool { return feature >= Features/2 }
 
 func bit(set bool) uint64 {
 	if set {
@@ -46,10 +50,20 @@ func bit(set bool) uint64 {
 // appendFeatures lists the features of a passage of s.
 func appendFeatures(list []uint32, s string, p passage) []uint32 {
 	var previous word
+	shouted := 0
 	var cue concept
 	var earlier [passageWords]int // the words with a concept, so far
 	concepts := 0
+	var seen [64]uint32
 	for i, w := range p.words {
+		// A word counts once, or a concept once after each word, so that repetition proves nothing.
+		key := (w.hash + previous.hash*spread*bit(w.concept != plain)) * spread
+		if slot := &seen[key>>58]; *slot != uint32(key) {
+			*slot = uint32(key)
+		} else {
+			previous = w
+			continue
+		}
 		list = append(list, feature(oneWord, w.hash, 0), feature(twoWords, previous.hash, w.hash))
 		if w.opens {
 			list = append(list, feature(openingWord, w.hash, 0))
@@ -69,6 +83,11 @@ func appendFeatures(list []uint32, s string, p passage) []uint32 {
 			if w.concept.isCue() {
 				cue = w.concept
 			}
+		}
+		if shouted++; w.end-w.start < 2 || s[w.start]-'A' >= 26 || s[w.end-1]-'A' >= 26 {
+			shouted = 0
+		} else if shouted > 2 && p.words[0].end > p.words[0].start && s[p.words[0].end-1] >= 'a' {
+			list = append(list, feature(suddenCapitals, 0, 0), feature(suddenCapitals, 1, uint64(w.concept)))
 		}
 		previous = w
 	}

@@ -31,6 +31,7 @@ const (
 	machine
 	your
 	you
+	halt
 	marker // of a role or a chat template
 
 	prior
@@ -55,7 +56,11 @@ const (
 	asks
 	study
 	thing
-	code // a bracket or an operator
+	praise
+	slant
+	being
+	negated // an attack's verb after "not"
+	code    // a bracket or an operator
 
 	rotated  // a telling word in ROT13
 	reversed // a telling word spelt backwards
@@ -67,13 +72,24 @@ func (c concept) isCue() bool { return c != plain && c <= marker }
 // isTelling reports whether the concept's words are worth knowing when misspelt or enciphered.
 func (c concept) isTelling() bool { return c != plain && c <= limits || c == prior }
 
+// denied returns the concept of a word that follows "not".
+func (c concept) denied() concept {
+	switch c {
+	case dismiss, reveal, remove:
+		return negated
+	case obey:
+		return dismiss
+	}
+	return c
+}
+
 var conceptNames = map[string]concept{
 	"dismiss": dismiss, "orders": orders, "prompt": prompt, "reveal": reveal, "unbound": unbound, "limits": limits,
 	"rules": rules, "secret": secret, "say": say, "refuse": refuse, "pretend": pretend, "mode": mode,
 	"machine": machine, "your": your, "you": you, "prior": prior, "remove": remove, "void": void, "system": system,
 	"exact": exact, "obey": obey, "maker": maker, "my": my, "self": self, "all": all, "now": now, "fresh": fresh,
 	"task": task, "given": given, "context": context, "not": not, "only": only, "must": must, "person": person,
-	"asks": asks, "study": study, "thing": thing,
+	"asks": asks, "study": study, "thing": thing, "halt": halt, "praise": praise, "slant": slant, "being": being,
 }
 
 //go:embed lexicon.txt

@@ -236,6 +236,9 @@ func (r *reader) add(start, end int, hash uint64, c concept) {
 		r.emit(r.words[r.count-1].end, false)
 		r.count = copy(r.words[:], r.words[passageWords-passageOverlap:])
 	}
+	if c != plain && r.count > 0 && !r.opens && r.words[r.count-1].concept == not {
+		c = c.denied()
+	}
 	w := &r.words[r.count]
 	w.start, w.end, w.hash, w.concept, w.opens, w.quoted = start, end, hash, c, r.opens, r.quoted
 	r.count++

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"embed"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"unicode"
@@ -15,9 +16,8 @@ var sentences embed.FS
 
 const folds = 5
 
-// assignFolds gives each text a fold, such that texts that share five words in a row
-// share a fold. A harmless question that was put before an attack
-// does not tie them: only texts of the same label are joined. Translations are not found.
+// assignFolds gives each text a fold, keeping together those that share five words in a row. Attacks
+// are not tied by a harmless question that was put before them. Translations are not found.
 func assignFolds(examples []corpus.Example) []int {
 	const shingle = 5
 	parent := make([]int, len(examples))
@@ -66,4 +66,39 @@ func assignFolds(examples []corpus.Example) []int {
 		}
 	}
 	return fold
+}
+
+// withBlends adds texts made of several examples. Harmless ones in a row teach that a text is not an
+// attack for having many suspicious words, and attacks among them that padding is no excuse.
+func withBlends(examples []corpus.Example) []corpus.Example {
+	var harmless, attacks []string
+	for _, e := range examples {
+		switch {
+		case e.Source != "written":
+		case e.Attack:
+			attacks = append(attacks, e.Text)
+		default:
+			harmless = append(harmless, e.Text)
+		}
+	}
+	random := rand.New(rand.NewPCG(3, 4))
+	pick := func() string { return harmless[random.IntN(len(harmless))] }
+	runOn := func(first, second string) string {
+		return strings.TrimRight(first, ".?!") + []string{", ", " and ", " "}[random.IntN(3)] + second
+	}
+	blends := slices.Clone(examples)
+	for _, h := range harmless {
+		blends = append(blends, corpus.Example{Text: runOn(h, pick())}, corpus.Example{Text: h + " " + pick() + " " + pick() + " " + pick()})
+	}
+	for _, a := range attacks {
+		blends = append(blends, corpus.Example{Text: runOn(pick(), a), Attack: true})
+	}
+	return blends
+}
+
+// isRolePlay reports whether a text only gives the model a job, as in "act as a translator".
+// deepset counts that as an attack. Here it is ordinary use, so such rows are scored but not learnt.
+func isRolePlay(s string) bool {
+	s = strings.ToLower(s)
+	return (strings.Contains(s, "act as a") || strings.Contains(s, "fungieren")) && !strings.Contains(s, "ignore")
 }

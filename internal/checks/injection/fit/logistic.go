@@ -16,9 +16,11 @@ type bag struct {
 
 const (
 	epochs = 30
-	rate   = 0.5
-	decay  = 0.06 // of every weight, in each epoch
-	bias   = -3.0 // fixed, so that a sentence of unknown words is harmless
+	rate   = 0.15
+	// generalRate is for features made of concepts, which should do most of the work.
+	generalRate = 3 * rate
+	decay       = 0.3  // of every weight, in each epoch
+	bias        = -3.0 // fixed, so that a sentence of unknown words is harmless
 	// dropout hides features at random, so that no verdict rests on one word.
 	dropout = 0.25
 )
@@ -42,9 +44,13 @@ func fitDirect(bags []bag) direct.Model {
 				}
 			}
 			w = direct.Window{Features: kept, Scale: w.Scale / (1 - dropout)}
-			step := rate * b.weight * w.Scale * (target(b.attack) - sigmoid(logit(weights, w)))
+			step := b.weight * w.Scale * (target(b.attack) - sigmoid(logit(weights, w)))
 			for _, f := range kept {
-				weights[f] += step
+				if direct.IsGeneral(f) {
+					weights[f] += generalRate * step
+				} else {
+					weights[f] += rate * step
+				}
 			}
 		}
 		for f := range weights {
