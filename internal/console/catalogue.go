@@ -1,0 +1,145 @@
+package console
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/handrail-llm/handrail/check"
+	"github.com/handrail-llm/handrail/internal/assemble"
+	"github.com/handrail-llm/handrail/internal/config"
+	"github.com/handrail-llm/handrail/internal/jsondoc"
+	"github.com/handrail-llm/handrail/internal/wire"
+	"github.com/handrail-llm/handrail/llm"
+)
+
+type checkInfo struct {
+	Name   string          `json:"name"`
+	Doc    string          `json:"doc"`
+	Params json.RawMessage `json:"params,omitempty"`
+}
+
+func (c *console) checks(*http.Request) (any, error) {
+	var all []checkInfo
+	for _, spec := range c.Builder.Specs {
+		all = append(all, checkInfo{Name: spec.Name, Doc: spec.Doc, Params: spec.Params})
+	}
+	return all, nil
+}
+
+// railForm is a rail as the catalogue's form describes it.
+type railForm struct {
+	// Config is the one whose models and folder the rail would use.
+	Config  string          `json:"config"`
+	Check   string          `json:"check"`
+	Stage   check.Stage     `json:"stage"`
+	Action  check.Action    `json:"action"`
+	Message string          `json:"message"`
+	Params  json.RawMessage `json:"params"`
+}
+
+// draft is a rail written out, and read back by the loader of configs.
+type draft struct {
+	YAML string `json:"yaml"`
+	// Problem says why the YAML would not load, and Refusal why it cannot be tested here.
+	Problem string `json:"problem,omitempty"`
+	Refusal string `json:"refusal,omitempty"`
+
+	// config holds only the rail. It is nil if there is a problem or a refusal.
+	config *config.Config
+}
+
+// draftRail answers as the user types. It builds only what is cheap, to report what the schema cannot.
+func (c *console) draftRail(ctx context.Context, form *railForm) (any, error) {
+	d, err := c.draft(form)
+	if err == nil && d.config != nil && reaches[form.Check].selfContained {
+		if _, err := c.Builder.Build(ctx, d.config); err != nil {
+			d.Problem = withoutPositions(err)
+		}
+	}
+	return d, err
+}
+
+type railTest struct {
+	Rail   railForm `json:"rail"`
+	Sample sample   `json:"sample"`
+}
+
+func (c *console) testRail(ctx context.Context, test *railTest) (any, error) {
+	test.Sample.Stage = test.Rail.Stage
+	d, err := c.draft(&test.Rail)
+	if err = cmp.Or(err, test.Sample.validate()); err != nil {
+		return nil, err
+	}
+	if d.Refusal != "" {
+		return nil, llm.Errorf(http.StatusUnprocessableEntity, "test_refused", "%s", d.Refusal)
+	}
+	if d.Problem != "" {
+		return nil, wire.Invalid("%s", d.Problem)
+	}
+	app, err := c.Builder.Build(ctx, d.config)
+	if err != nil {
+		return nil, wire.Invalid("%s", withoutPositions(err))
+	}
+	return test.Sample.examine(ctx, app.Guard), nil
+}
+
+func (c *console) draft(form *railForm) (*draft, error) {
+	app, err := c.Configs().Pick(form.Config)
+	if err != nil {
+		return nil, err
+	}
+	spec, known := c.Builder.Spec(form.Check)
+	if !known {
+		return nil, wire.Invalid("there is no check %.80q", form.Check)
+	}
+	if !slices.Contains(check.Stages(), form.Stage) {
+		return nil, wire.Invalid("there is no stage %.40q; use one of %v", form.Stage, check.Stages())
+	}
+	if len(form.Params) == 0 {
+		form.Params = json.RawMessage("{}")
+	}
+	params, err := jsondoc.Parse(form.Params)
+	if err != nil || params.Kind() != jsondoc.Object {
+		return nil, wire.Invalid("params must be a JSON object with no key given twice")
+	}
+	d := &draft{YAML: railYAML(form, params)}
+	d.load(app, spec, form.Stage)
+	return d, nil
+}
+
+// load reads the YAML back, so that what is vetted and tested is just what the user will paste.
+func (d *draft) load(beside *assemble.App, spec check.Spec, stage check.Stage) {
+	cfg, err := config.Parse(beside.Config.ID, "the rail", []byte(d.YAML), []check.Spec{spec})
+	if err != nil {
+		d.Problem = withoutPositions(err)
+		return
+	}
+	for _, rail := range cfg.Rails[stage] {
+		if err := vetReach(rail, beside); err != nil {
+			d.Refusal = err.Error()
+			return
+		}
+	}
+	cfg.Dir, cfg.Models = beside.Config.Dir, beside.Config.Models
+	d.config = cfg
+}
+
+// withoutPositions lists a config's faults, a line each. A form has no lines to point at.
+func withoutPositions(err error) string {
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
+		var lines []string
+		for _, each := range joined.Unwrap() {
+			lines = append(lines, withoutPositions(each))
+		}
+		return strings.Join(lines, "\n")
+	}
+	if fault, ok := errors.AsType[*config.Error](err); ok {
+		err = fault.Err
+	}
+	return err.Error()
+}

@@ -1,0 +1,91 @@
+package console
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/handrail-llm/handrail/internal/assemble"
+	"github.com/handrail-llm/handrail/internal/config"
+)
+
+// A quick test builds a check from a caller's parameters, and any text among them could name a
+// file, an address, an environment variable or a model to download. So text is refused unless it
+// is listed here as plain data, or the operator has written the same in the config. A new check,
+// parameter or plugin is therefore closed until someone has thought about it.
+
+// reach is what is known of a check.
+type reach struct {
+	// selfContained says that, given only data, the check loads and starts nothing. It may call
+	// the config's own models, as the playground does.
+	selfContained bool
+	// data are the parameters whose text is never taken for the name of anything on the server.
+	data []string
+	// table is a parameter that names a file if it is text, and is data if it is a mapping.
+	table string
+}
+
+var reaches = map[string]reach{
+	"pattern":       {selfContained: true, data: []string{"words", "regex", "label"}},
+	"pii":           {selfContained: true, data: []string{"entities", "recognizers", "allow"}},
+	"secrets":       {selfContained: true, data: []string{"allow"}},
+	"injection":     {selfContained: true},
+	"prompt_leak":   {selfContained: true, data: []string{"canary", "secrets"}},
+	"links":         {selfContained: true, data: []string{"allow"}},
+	"tool_schema":   {selfContained: true, data: []string{"allow", "deny", "limits"}},
+	"json_schema":   {selfContained: true, data: []string{"schema"}},
+	"judge":         {selfContained: true, data: []string{"policy", "model"}},
+	"safety_model":  {selfContained: true, data: []string{"model", "family", "categories"}},
+	"length":        {selfContained: true},
+	"reading_level": {selfContained: true},
+	"instruct":      {selfContained: true, data: []string{"text"}},
+	"toxicity":      {data: []string{"categories"}},
+	"classifier":    {data: []string{"labels"}},
+	"topic":         {data: []string{"allow", "deny"}, table: "examples"},
+}
+
+// vetReach returns an error if a rail could reach anything that the config's own rails do not.
+func vetReach(rail config.Rail, app *assemble.App) error {
+	known := reaches[rail.Check]
+	wanted, err := known.names(rail.Params)
+	if err != nil {
+		return err
+	}
+	if _, inline := wanted[known.table].(map[string]any); inline && known.table != "" {
+		known.data = append(slices.Clone(known.data), known.table)
+		delete(wanted, known.table)
+	}
+	if len(wanted) == 0 && known.selfContained {
+		return nil
+	}
+	for _, served := range app.Rails {
+		// All must come from one rail, or one rail's key could be sent to another's endpoint.
+		if configured, err := known.names(served.Params); served.Check == rail.Check && err == nil && reflect.DeepEqual(wanted, configured) {
+			return nil
+		}
+	}
+	const cure = "add the YAML there first, or try it with handrail check"
+	if len(wanted) == 0 {
+		return fmt.Errorf("%s may download a model or run code on the server, so the console tests it only as a rail of the config %q sets it up; %s",
+			rail.Check, app.Config.ID, cure)
+	}
+	return fmt.Errorf("%s could reach the server's files, environment or network, so the console tests only what a rail of the config %q has; %s",
+		strings.Join(slices.Sorted(maps.Keys(wanted)), ", "), app.Config.ID, cure)
+}
+
+// names returns the parameters that could name something.
+func (r reach) names(params json.RawMessage) (map[string]any, error) {
+	given := map[string]any{}
+	err := json.Unmarshal(params, &given)
+	maps.DeleteFunc(given, func(key string, value any) bool {
+		switch value.(type) {
+		case bool, float64:
+			return true
+		}
+		return slices.Contains(r.data, key)
+	})
+	return given, err
+}
