@@ -92,6 +92,9 @@ func newRoot(options Options) *cobra.Command {
 		newLint(options),
 		newCatalogue(options),
 		newModels(options),
+		newKeys(),
+		newTraces(),
+		newAudit(),
 	)
 	return root
 }

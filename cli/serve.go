@@ -1,20 +1,26 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"io"
-	"log/slog"
 	"net"
 	"os"
+	"os/signal"
 	"strconv"
 	"strings"
+	"sync"
+	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/handrail-llm/handrail/internal/assemble"
+	"github.com/handrail-llm/handrail/internal/console"
 	"github.com/handrail-llm/handrail/internal/nn/models"
 	"github.com/handrail-llm/handrail/internal/provider"
+	"github.com/handrail-llm/handrail/internal/record"
+	"github.com/handrail-llm/handrail/internal/reload"
 	"github.com/handrail-llm/handrail/internal/server"
 )
 
@@ -24,6 +30,7 @@ type serveFlags struct {
 	shadow                            bool
 	timeout, drain                    time.Duration
 	maxBody                           int64
+	operationFlags
 }
 
 func newServe(options Options) *cobra.Command {
@@ -49,40 +56,75 @@ and the client's traffic is guarded.`,
 	f.DurationVar(&flags.timeout, "timeout", provider.DefaultTimeout, "how long a model may stay silent, unless the config says")
 	f.DurationVar(&flags.drain, "drain", 5*time.Minute, "how long open requests may take to finish after SIGTERM")
 	f.Int64Var(&flags.maxBody, "max-body", server.DefaultMaxBody, "the largest request, in bytes")
+	flags.operationFlags.add(cmd)
 	return cmd
 }
 
 func serve(cmd *cobra.Command, options Options, flags *serveFlags) error {
-	log := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
+	ctx, stop := context.WithCancel(cmd.Context())
+	defer stop()
+	hangups := make(chan os.Signal, 1)
+	signal.Notify(hangups, syscall.SIGHUP) // at once, since one that came sooner would end the process
+	defer signal.Stop(hangups)
+
+	address, err := net.ResolveTCPAddr("tcp", net.JoinHostPort(flags.host, strconv.Itoa(flags.port)))
+	if err != nil {
+		return fmt.Errorf("%w; choose another --port or --host", err)
+	}
+	ops, err := startOperations(ctx, cmd, &flags.operationFlags, !address.IP.IsLoopback())
+	if err != nil {
+		return err
+	}
+	defer ops.close()
+
 	builder, err := assemble.NewBuilder(models.Options{Progress: downloadBar(cmd)}, options.Checks)
 	if err != nil {
 		return err
 	}
 	builder.Upstream, builder.Shadow, builder.Timeout = flags.upstream, flags.shadow, flags.timeout
-	configs, err := builder.LoadSet(cmd.Context(), flags.config, flags.defaultID)
-	if err != nil {
-		return err
-	}
-	for id, err := range configs.Broken {
-		log.Error("a config is broken, and will answer 400", "config", id, "error", err)
-	}
-	for _, id := range configs.IDs() {
-		for _, warning := range configs.Apps[id].Warnings {
-			warn(cmd, warning)
+	builder.Log = ops.Log
+	if os.Getenv(assemble.MaskKeyVariable) == "" {
+		if builder.MaskKey, err = ops.store.MaskKey(ctx); err != nil {
+			return unfinished(fmt.Errorf("read the mask key in %s: %w", ops.store, err))
 		}
 	}
+	configs := &reload.Loader{
+		Builder: builder, Path: flags.config, DefaultID: flags.defaultID, Log: ops.Log, Metrics: ops.Metrics,
+		Prepare: func(set *assemble.Set) error {
+			for _, app := range set.Apps {
+				app.Model = record.Overlap(app.Model)
+			}
+			return refuseLoop(set, address)
+		},
+	}
+	if err := configs.Load(ctx); err != nil {
+		return err
+	}
+	defer func() {
+		ops.Recorder.Close() // first, since it cleans traces with the configs' own checks
+		configs.Current().Close()
+	}()
 
-	listener, err := net.Listen("tcp", net.JoinHostPort(flags.host, strconv.Itoa(flags.port)))
+	listener, err := net.ListenTCP("tcp", address)
 	if err != nil {
 		return fmt.Errorf("%w; choose another --port or --host", err)
 	}
 	defer listener.Close()
-	if err := refuseLoop(configs, listener.Addr().(*net.TCPAddr)); err != nil {
-		return err
+	ops.MaxBody = flags.maxBody
+	ops.Console = console.New(console.Options{Builder: builder, Configs: configs.Current, Store: ops.traceStore()})
+	gateway := server.New(configs.Current(), ops.Options)
+	watching, stopWatching := context.WithCancel(context.WithoutCancel(ctx))
+	var watcher sync.WaitGroup
+	watcher.Go(func() { configs.Watch(watching, hangups, gateway.Use) })
+	defer watcher.Wait()
+	defer stopWatching()
+
+	if url := ops.url(listener); flags.logFormat.value == formatText {
+		greet(cmd.ErrOrStderr(), url, configs.Current(), flags.shadow, ops)
+	} else {
+		ops.Log.Info("Handrail is listening on "+url, "url", url, "configs", configs.Current().IDs(), "database", ops.store.String(), "shadow", flags.shadow)
 	}
-	greet(cmd.ErrOrStderr(), "http://"+listener.Addr().String(), configs, flags.shadow)
-	gateway := server.New(configs, server.Options{MaxBody: flags.maxBody, Log: log})
-	return unfinished(gateway.Serve(cmd.Context(), listener, flags.drain))
+	return unfinished(gateway.Serve(ctx, listener, flags.drain))
 }
 
 // refuseLoop catches a shell in which OPENAI_BASE_URL was set for the application.
@@ -98,8 +140,9 @@ func refuseLoop(configs *assemble.Set, own *net.TCPAddr) error {
 	return nil
 }
 
-func greet(w io.Writer, address string, configs *assemble.Set, shadow bool) {
+func greet(w io.Writer, address string, configs *assemble.Set, shadow bool, ops *operations) {
 	say(w, "Handrail is listening on %s", address)
+	root := address
 	if shadow {
 		say(w, "Shadow mode: the rails only record what they would do.")
 	}
@@ -119,6 +162,12 @@ func greet(w io.Writer, address string, configs *assemble.Set, shadow bool) {
 				label, shown = "", line
 			}
 		}
+	}
+	say(w, "  Console   %s/", root)
+	say(w, "  Database  %s", ops.store)
+	if ops.Gate.NeedsKey() {
+		say(w, "\nRequests need a key from \"handrail keys\". Point your application at %s/v1, with that as its API key.", address)
+		return
 	}
 	say(w, `
 Point your application at it:

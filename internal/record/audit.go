@@ -56,19 +56,23 @@ func (q *Request) submit() {
 	if t.Shadow { // nothing was done
 		return
 	}
-	actions := q.newActions()
-	if decided := t.Status == trace.Modified || t.Status == trace.Blocked; actions == nil && (!decided || t.Status == q.status) {
+	actions, entries := q.newActions(), q.newEntries()
+	if decided := t.Status == trace.Modified || t.Status == trace.Blocked; actions == nil && entries == nil && (!decided || t.Status == q.status) {
 		return
 	}
 	q.status = t.Status
 	record := &store.Audit{
 		Time: time.Now().UTC(), TraceID: t.ID, Config: t.Config, Key: q.KeyName,
-		Model: t.Model, Status: t.Status, Rail: t.Rail, Actions: actions,
+		Model: t.Model, Status: t.Status, Rail: t.Rail, Actions: actions, Entries: entries,
 	}
 	var c cleaning
 	c.add(&record.Model, longestName)
 	for i := range actions {
 		c.add(&actions[i].Label, longestName)
+	}
+	for i := range entries {
+		c.add(&entries[i].Name, longestName)
+		c.addAttributes(&entries[i].Attributes)
 	}
 	c.run(scrub.Rules{Keys: q.Keys}, nil)
 
@@ -99,6 +103,15 @@ func (q *Request) newActions() (actions []store.Action) {
 		}
 	}
 	return actions
+}
+
+func (q *Request) newEntries() (entries []store.Entry) {
+	for steps := q.Trace.Steps; q.entered < len(steps); q.entered++ {
+		if s := &steps[q.entered]; s.Kind == trace.AuditStep {
+			entries = append(entries, store.Entry{Name: s.Name, Attributes: s.Attributes})
+		}
+	}
+	return entries
 }
 
 func (r *Recorder) writeAudit(records []*store.Audit) error {

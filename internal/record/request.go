@@ -24,6 +24,8 @@ type Request struct {
 	// audited holds the action that has been recorded for each step, and status the status.
 	audited []string
 	status  trace.Status
+	// entered counts the steps that have been looked through for checks' own entries.
+	entered int
 	// pending are the commits that the reply has yet to wait for. One is nil if it was turned away.
 	pending []*batch[*store.Audit]
 	// paid says that the model has been called.

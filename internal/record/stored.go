@@ -1,12 +1,7 @@
 package record
 
 import (
-	"encoding/json"
-	"fmt"
-	"maps"
-	"math"
 	"slices"
-	"unicode/utf8"
 
 	"github.com/handrail-llm/handrail/check"
 	"github.com/handrail-llm/handrail/internal/guard"
@@ -30,36 +25,6 @@ const (
 	margin = 1 << 10
 )
 
-// cleaning gathers the strings of a trace that came from outside, to be cleaned together.
-type cleaning struct {
-	texts  []*string
-	bounds []bound
-}
-
-type bound struct {
-	limit int
-	// cut says that the text went on past its margin.
-	cut bool
-}
-
-func (c *cleaning) add(s *string, limit int) {
-	if *s != "" {
-		c.texts, c.bounds = append(c.texts, s), append(c.bounds, bound{limit, len(*s) > limit+margin})
-		*s = shorten(*s, limit+margin)
-	}
-}
-
-func (c *cleaning) run(rules scrub.Rules, memo scrub.Memo) {
-	rules.All(c.texts, memo)
-	for i, s := range c.texts {
-		limit := c.bounds[i].limit
-		if c.bounds[i].cut { // however much shorter the text has become, its broken end stays out
-			limit = min(limit, max(len(*s)-margin, 0))
-		}
-		*s = shorten(*s, limit)
-	}
-}
-
 // stored returns the request's trace, cleaned and cut to size.
 func (q *Request) stored(content Content, memo scrub.Memo) *store.Trace {
 	t := &store.Trace{Trace: q.Trace, Key: q.KeyName, Content: string(content)}
@@ -74,22 +39,19 @@ func (q *Request) stored(content Content, memo scrub.Memo) *store.Trace {
 		c.add(&t.Unread[i], longestName)
 	}
 	t.Steps = t.Steps[:min(len(t.Steps), mostSteps)]
-	attributes := map[*trace.Step][]attribute{}
 	for i := range t.Steps {
 		s := &t.Steps[i]
 		if s.Score = finite(s.Score); content == None {
 			s.Reason, s.Attributes = "", nil
 		}
-		if s.Kind == trace.CustomStep {
+		if s.Kind != trace.RailStep && s.Kind != trace.ModelStep { // whose names are the config's
 			c.add(&s.Name, longestName)
 		}
 		c.add(&s.Model, longestName)
 		c.add(&s.Label, longestName)
 		c.add(&s.Reason, longestNote)
 		c.add(&s.Error, longestNote)
-		if len(s.Attributes) > 0 {
-			attributes[s] = c.attributes(s.Attributes)
-		}
+		c.addAttributes(&s.Attributes)
 	}
 	if x := t.Exchange; x != nil {
 		if x.Received != nil {
@@ -103,9 +65,6 @@ func (q *Request) stored(content Content, memo scrub.Memo) *store.Trace {
 		t.Exchange = nil
 	}
 	c.run(rules, memo)
-	for s, cleaned := range attributes {
-		s.Attributes = joinAttributes(cleaned)
-	}
 	return t
 }
 
@@ -160,52 +119,4 @@ func messagesOf(reply *llm.Reply) (messages []llm.Message) {
 		}
 	}
 	return messages
-}
-
-// attribute is a custom step's attribute as it is cleaned: in JSON, behind its name, since a name
-// such as "password" may be all that marks the value.
-type attribute struct{ name, entry string }
-
-func (c *cleaning) attributes(given map[string]any) []attribute {
-	names := slices.Sorted(maps.Keys(given))
-	all := make([]attribute, min(len(names), mostAttributes))
-	for i := range all {
-		entry, err := json.Marshal(map[string]any{names[i]: given[names[i]]})
-		if err != nil {
-			entry, _ = json.Marshal(map[string]string{names[i]: fmt.Sprint(given[names[i]])})
-		}
-		all[i] = attribute{names[i], string(entry)}
-		c.add(&all[i].name, longestName)
-		c.add(&all[i].entry, longestNote)
-	}
-	return all
-}
-
-func joinAttributes(all []attribute) map[string]any {
-	joined := map[string]any{}
-	for _, a := range all {
-		if json.Unmarshal([]byte(a.entry), &joined) != nil { // cleaning or cutting has broken it
-			joined[a.name] = a.entry
-		}
-	}
-	return joined
-}
-
-// shorten cuts a string to at most limit bytes, between characters.
-func shorten(s string, limit int) string {
-	if len(s) <= limit {
-		return s
-	}
-	for back := 1; back < utf8.UTFMax && limit > 0 && !utf8.RuneStart(s[limit]); back++ {
-		limit--
-	}
-	return s[:limit]
-}
-
-// finite makes a score one that JSON can hold.
-func finite(score float64) float64 {
-	if math.IsNaN(score) || math.IsInf(score, 0) {
-		return 1
-	}
-	return score
 }

@@ -8,7 +8,9 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"maps"
 	"os"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -16,7 +18,12 @@ import (
 	"github.com/handrail-llm/handrail/internal/telemetry"
 )
 
-const lookInterval = 500 * time.Millisecond
+const (
+	lookInterval = 500 * time.Millisecond
+	// retireDelay lets a request that has just chosen an old config reach its guard, which then
+	// waits for it before closing.
+	retireDelay = 10 * time.Second
+)
 
 // Loader holds the configs at one path. Its fields must be set before [Loader.Load].
 type Loader struct {
@@ -45,8 +52,11 @@ func (l *Loader) Load(ctx context.Context) error {
 }
 
 // Watch reloads the configs when their files change or a signal comes, until ctx ends, and gives
-// each new set to use. A config that no longer loads goes on serving as it was.
+// each new set to use. A config that no longer loads goes on serving as it was. Those that are
+// replaced have been closed by the time that it returns, so ctx should outlast the last request.
 func (l *Loader) Watch(ctx context.Context, signals <-chan os.Signal, use func(*assemble.Set)) {
+	var retiring sync.WaitGroup
+	defer retiring.Wait()
 	ticks := time.NewTicker(lookInterval)
 	defer ticks.Stop()
 	for last := l.tried; ; {
@@ -62,18 +72,28 @@ func (l *Loader) Watch(ctx context.Context, signals <-chan os.Signal, use func(*
 				continue
 			}
 		}
+		old := l.Current()
 		whole, err := l.load(ctx)
-		if ctx.Err() != nil {
-			return
-		}
-		if err != nil {
+		if now := l.Current(); err == nil {
+			use(now)
+			retiring.Go(func() { retire(ctx, old, now) })
+			l.Log.Info("the configs were reloaded", "configs", now.IDs())
+		} else if ctx.Err() == nil {
 			l.Log.Error("the configs could not be reloaded, so the old ones are still serving", "error", err)
-		} else {
-			use(l.Current())
-			l.Log.Info("the configs were reloaded", "configs", l.Current().IDs())
 		}
 		l.Metrics.NoteConfigs(whole, true)
 	}
+}
+
+// retire closes the configs that a new set has not kept.
+func retire(ctx context.Context, old, now *assemble.Set) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(retireDelay):
+	}
+	replaced := &assemble.Set{Apps: maps.Clone(old.Apps)}
+	maps.DeleteFunc(replaced.Apps, func(id string, app *assemble.App) bool { return now.Apps[id] == app })
+	replaced.Close()
 }
 
 // load reports whether every config loaded. With an error, nothing has changed.
@@ -88,6 +108,7 @@ func (l *Loader) load(ctx context.Context) (whole bool, err error) {
 		return false, err
 	}
 	if err := l.Prepare(set); err != nil {
+		set.Close()
 		return false, err
 	}
 	for _, id := range set.IDs() {

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/handrail-llm/handrail/check"
 	"github.com/handrail-llm/handrail/internal/checks/pii"
@@ -42,6 +43,8 @@ type Rules struct {
 	// Checks find more to remove. They must be pure.
 	Checks []check.Check
 }
+
+const checkTimeout = 10 * time.Second
 
 // shortestKey spares ordinary words: local servers are given keys such as "x" and "ollama".
 const shortestKey = 8
@@ -96,12 +99,14 @@ func (r Rules) find(s string, memo Memo) []check.Span {
 		if !r.KeepPersonal {
 			builtIn = append(builtIn, findPersonal())
 		}
-		if spans = slices.Clip(run(builtIn, s)); memo != nil {
+		if spans = slices.Clip(run(context.Background(), builtIn, s)); memo != nil {
 			memo[s] = spans
 		}
 	}
 	if len(r.Checks) > 0 {
-		spans = append(spans, run(r.Checks, s)...)
+		ctx, cancel := context.WithTimeout(context.Background(), checkTimeout)
+		defer cancel()
+		spans = append(spans, run(ctx, r.Checks, s)...)
 	}
 	for _, key := range r.Keys {
 		for at := 0; len(key) >= shortestKey; {
@@ -117,14 +122,14 @@ func (r Rules) find(s string, memo Memo) []check.Span {
 }
 
 // run returns what checks find in a text, as it is and with any JSON escapes in it decoded.
-func run(checks []check.Check, s string) (spans []check.Span) {
+func run(ctx context.Context, checks []check.Check, s string) (spans []check.Span) {
 	for _, c := range checks {
-		spans = append(spans, spansOf(c, s)...)
+		spans = append(spans, spansOf(ctx, c, s)...)
 	}
 	if escapes := escapesIn(s); escapes != nil {
 		decoded, shifts := text.Apply(s, escapes), text.ShiftsOf(escapes)
 		for _, c := range checks {
-			for _, span := range spansOf(c, decoded) {
+			for _, span := range spansOf(ctx, c, decoded) {
 				span.Start, span.End = shifts.Back(span.Start, span.End)
 				spans = append(spans, span)
 			}
@@ -134,14 +139,14 @@ func run(checks []check.Check, s string) (spans []check.Span) {
 }
 
 // spansOf gives up the whole text if the check cannot say which part of it is at fault.
-func spansOf(c check.Check, s string) (spans []check.Span) {
+func spansOf(ctx context.Context, c check.Check, s string) (spans []check.Span) {
 	whole := []check.Span{{End: len(s), Label: "REMOVED"}}
 	defer func() {
 		if recover() != nil { // this runs outside any request, where a panic would end the process
 			spans = whole
 		}
 	}()
-	result, err := c.Check(context.Background(), &check.Input{Stage: check.StageInput, Part: llm.Part{Kind: llm.Text, Text: s}})
+	result, err := c.Check(ctx, &check.Input{Stage: check.StageInput, Part: llm.Part{Kind: llm.Text, Text: s}})
 	astray := func(span check.Span) bool { return span.Start < 0 || span.Start > span.End || span.End > len(s) }
 	switch {
 	case err != nil, result.Hit && len(result.Spans) == 0, slices.ContainsFunc(result.Spans, astray):

@@ -35,8 +35,11 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener, drain time.Du
 	defer cancel()
 	if server.Shutdown(draining) != nil {
 		_ = server.Close() // the requests that it cuts off are the fault to report
-		s.awaitTraced(time.Second)
+		moment, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+		defer cancel()
+		s.awaitTraced(moment)
 		return fmt.Errorf("requests were still open after %s, and were cut off; raise --drain to wait longer", drain)
 	}
+	s.awaitTraced(draining)
 	return nil
 }

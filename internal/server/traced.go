@@ -40,8 +40,20 @@ func (s *Server) begin(w http.ResponseWriter, r *http.Request, app *assemble.App
 	return s.options.Recorder.Begin(r.Context(), &q.Request), q
 }
 
-// finish gives a trace to all that read it. The recorder is last, since it changes the trace.
+// finish publishes a trace, at once or when its async rails have finished.
 func (s *Server) finish(ctx context.Context, q *traced) {
+	if !q.Trace.Pending() {
+		s.publish(ctx, q)
+		return
+	}
+	go func() {
+		q.Trace.Wait()
+		s.publish(context.WithoutCancel(ctx), q)
+	}()
+}
+
+// publish gives a trace to all that read it. The recorder is last, since it changes the trace.
+func (s *Server) publish(ctx context.Context, q *traced) {
 	defer s.open.Add(-1)
 	rules := scrub.Rules{Keys: q.Keys}
 	s.logOutcome(ctx, q, rules)
@@ -50,9 +62,9 @@ func (s *Server) finish(ctx context.Context, q *traced) {
 	q.End()
 }
 
-// awaitTraced gives requests that have been cut off a moment to hand in their traces.
-func (s *Server) awaitTraced(limit time.Duration) {
-	for deadline := time.Now().Add(limit); s.open.Load() > 0 && time.Now().Before(deadline); {
+// awaitTraced waits until every trace has been published, or ctx ends.
+func (s *Server) awaitTraced(ctx context.Context) {
+	for s.open.Load() > 0 && ctx.Err() == nil {
 		time.Sleep(time.Millisecond)
 	}
 }

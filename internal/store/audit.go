@@ -21,8 +21,15 @@ type Audit struct {
 	Model string `json:"model,omitempty"`
 	// Status and Rail are the request's at that moment.
 	Status  trace.Status `json:"status"`
-	Rail    string       `json:"rail"`
+	Rail    string       `json:"rail,omitempty"`
 	Actions []Action     `json:"actions,omitempty"`
+	Entries []Entry      `json:"entries,omitempty"`
+}
+
+// Entry is something that a check asked to have on record.
+type Entry struct {
+	Name       string         `json:"name"`
+	Attributes map[string]any `json:"attributes,omitempty"`
 }
 
 // Action is what one rail did.

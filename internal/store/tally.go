@@ -84,7 +84,9 @@ func (t *Tally) count(one *Trace) {
 		if step.Kind != trace.RailStep {
 			continue
 		}
-		inRails += step.Duration
+		if !step.Async {
+			inRails += step.Duration
+		}
 		if step.Error == "" {
 			scores := t.scoresOf(step.Name)
 			scores[min(max(int(step.Score*float64(len(scores))), 0), len(scores)-1)]++

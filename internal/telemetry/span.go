@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"strings"
+	"time"
 
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/codes"
@@ -70,21 +71,21 @@ func (s *Span) End(t *trace.Trace, rules scrub.Rules) {
 		}
 		began := t.Start.Add(step.Offset)
 		_, span := s.tracer.Start(ctx, title, oteltrace.WithSpanKind(kind), oteltrace.WithTimestamp(began), oteltrace.WithAttributes(attributes...))
-		end(span, step.Error != "", oteltrace.WithTimestamp(began.Add(step.Duration)))
+		end(span, step.Error != "", began.Add(step.Duration))
 	}
 	s.span.SetAttributes(
 		attribute.String("handrail.trace_id", t.ID), attribute.String("handrail.config", t.Config), attribute.String("handrail.status", string(t.Status)),
 		attribute.String("handrail.rail", t.Rail), attribute.Bool("handrail.shadow", t.Shadow), attribute.Int("handrail.retries", t.Retries),
 	)
-	end(s.span, t.Status == trace.Failed)
+	end(s.span, t.Status == trace.Failed, t.Start.Add(t.Duration))
 }
 
-func end(span oteltrace.Span, failed bool, options ...oteltrace.SpanEndOption) {
+func end(span oteltrace.Span, failed bool, at time.Time) {
 	if failed {
 		span.SetAttributes(attribute.String("error.type", "_OTHER"))
 		span.SetStatus(codes.Error, "the cause is in Handrail's own trace")
 	}
-	span.End(options...)
+	span.End(oteltrace.WithTimestamp(at))
 }
 
 func railAttributes(step *trace.Step, label string) []attribute.KeyValue {
