@@ -89,6 +89,7 @@ func newRoot(options Options) *cobra.Command {
 		newServe(options),
 		newCheck(options),
 		newInit(),
+		newReport(),
 		newLint(options),
 		newCatalogue(options),
 		newModels(options),

@@ -148,7 +148,7 @@ type Finding struct {
 // nothing that varies between runs.
 func FindingID(parts ...string) string {
 	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
-	return fmt.Sprintf("%x", sum[:5])
+	return fmt.Sprintf("F-%x", sum[:5]) // the letter keeps YAML and spreadsheets from reading a number
 }
 
 // Acceptance waives a finding until the end of a day, written as 2027-01-31.

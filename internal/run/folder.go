@@ -150,6 +150,9 @@ func differences(path string, before, after any) (paths []string) {
 // Resumed reports whether the folder held this run already.
 func (f *Folder) Resumed() bool { return f.resumed }
 
+// Begun reports whether [Do] got as far as the first item. If not, there is nothing to report.
+func (f *Folder) Begun() bool { return f.file != nil }
+
 func (f *Folder) begin(items int, digest string) error {
 	if f.resumed && (f.Items != items || f.Digest != digest) {
 		return fmt.Errorf("%w: its items are no longer the same (%d then, %d now), so an input file or handrail itself has changed; name another folder",
