@@ -113,7 +113,8 @@ func readRows(file string) ([]row, error) {
 func runHandrail(rows []row) (outcome, error) {
 	runtime.GOMAXPROCS(1)
 	ctx := context.Background()
-	c, _, err := pii.Spec().New(ctx, check.Env{}, json.RawMessage(`{"entities": ["all"]}`))
+	const byRule = `{"entities": ["EMAIL_ADDRESS", "PHONE_NUMBER", "CREDIT_CARD", "IBAN_CODE", "IP_ADDRESS", "US_SSN", "CA_SIN", "STREET_ADDRESS", "DATE_TIME"]}`
+	c, _, err := pii.Spec(nil).New(ctx, check.Env{}, json.RawMessage(byRule))
 	if err != nil {
 		return outcome{}, err
 	}

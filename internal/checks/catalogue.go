@@ -24,7 +24,7 @@ import (
 func Catalogue(library *models.Library) []check.Spec {
 	return []check.Spec{
 		pattern.Spec(),
-		pii.Spec(),
+		pii.Spec(library),
 		secrets.Spec(),
 		leak.Spec(),
 		links.Spec(),

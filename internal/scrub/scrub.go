@@ -23,7 +23,7 @@ import (
 
 var (
 	findSecrets  = sync.OnceValue(func() check.Check { return withDefaults(secrets.Spec()) })
-	findPersonal = sync.OnceValue(func() check.Check { return withDefaults(pii.Spec()) })
+	findPersonal = sync.OnceValue(func() check.Check { return withDefaults(pii.Spec(nil)) })
 )
 
 func withDefaults(spec check.Spec) check.Check {

@@ -2,7 +2,8 @@
 //
 // Its rules read the folded text once, and wake only at a digit, an @ or a colon. Each such anchor
 // is judged by itself, from a bounded stretch on either side, so time is linear and a stream finds
-// what a whole text does. Other sources of entities join as further [pattern.Finder]s.
+// what a whole text does. Names, places and organisations need a model, which is loaded only when
+// one of them is asked for.
 package pii
 
 import (
@@ -12,10 +13,11 @@ import (
 
 	"github.com/handrail-llm/handrail/check"
 	"github.com/handrail-llm/handrail/internal/checks/pattern"
+	"github.com/handrail-llm/handrail/internal/nn/models"
 	"github.com/handrail-llm/handrail/internal/text"
 )
 
-const doc = `Finds personal data: e-mail and street addresses, phone, card and bank numbers, and national ids.
+const doc = `Finds personal data: e-mail and street addresses, phone, card and bank numbers, national ids, and names.
 
 Entities have the names that Presidio gives them.
 
@@ -30,29 +32,49 @@ Entities have the names that Presidio gives them.
 | CA_SIN | Three groups of three digits that pass the Luhn test, or nine such digits after "SIN". |
 | STREET_ADDRESS | English and continental forms with a house number, and post boxes, with the flat, town and postcode that follow. |
 | DATE_TIME | Dates, times, years and English names of days. Found only if you list it. |
+| URL | Web addresses that start with http://, https:// or www. Found only if you list it. |
+| PERSON, LOCATION, ORGANIZATION | Names in English text, by a local model. Found only if you list them. |
 
 A number that the text calls something else, as in "order 4000123412341234", is left alone. The check
-sees through wide digits and invisible characters, and never reports Handrail's own placeholders.`
+sees through wide digits and invisible characters, and never reports Handrail's own placeholders.
+
+The model is loaded only for the last three, which all includes. It is far slower than the rules,
+holds a stream to the end of each sentence, finds famous names as readily as private ones, and misses
+many that are written in lower case.`
 
 type params struct {
-	Entities    []string     `json:"entities,omitempty" jsonschema:"The entities to find, or all. The default is those found by rule, less DATE_TIME. Your own recognizers always run."`
+	Entities    []string     `json:"entities,omitempty" jsonschema:"The entities to find, or all. The default is those found by rule, less DATE_TIME and URL. Your own recognizers always run."`
 	Recognizers []recognizer `json:"recognizers,omitempty" jsonschema:"Entities of your own, such as employee numbers."`
 	Allow       []string     `json:"allow,omitempty" jsonschema:"Values that are never reported, such as your support line. Case, spaces and a number's dashes and brackets do not matter. A * at one end stands for any text, as in *@example.com."`
+	Threshold   float64      `json:"threshold,omitempty" min:"0" max:"1" jsonschema:"The least probability at which the model's names count. By default all do."`
+	models.Source
 }
 
 // overlap covers the search for cues before a number, even in four-byte characters.
 const overlap = 4*cueReach + 16
 
-// Spec describes the check.
-func Spec() check.Spec { return check.Define("pii", doc, params{}, build) }
+const (
+	urlEntity = "URL"
+	// urlPattern leaves out the punctuation that ends a sentence or closes a bracket.
+	urlPattern = `\b(?:https?://|www\.)[\pL\pN][^\s<>"'\x60，。]*[\pL\pN/=]`
+)
 
-func build(_ context.Context, _ check.Env, p params) (check.Check, check.Traits, error) {
+var defaultModel = models.Source{Model: "dslim/bert-base-NER"}
+
+// Spec describes the check. The library may be nil if no name will be asked for.
+func Spec(library *models.Library) check.Spec {
+	return check.Define("pii", doc, params{Source: defaultModel}, func(ctx context.Context, env check.Env, p params) (check.Check, check.Traits, error) {
+		return build(ctx, library, env, p)
+	})
+}
+
+func build(ctx context.Context, library *models.Library, env check.Env, p params) (check.Check, check.Traits, error) {
 	allow, err := pattern.NewAllowList(p.Allow)
 	if err != nil {
 		return nil, check.Traits{}, err
 	}
 	search := &pattern.Search{Allow: allow, Overlap: overlap, Reason: "The text has personal data"}
-	known := slices.Clone(entityNames[:])
+	known := slices.Concat(entityNames[:], namedEntities, []string{urlEntity})
 	for _, r := range p.Recognizers {
 		known = append(known, r.Name)
 	}
@@ -70,10 +92,29 @@ func build(_ context.Context, _ check.Env, p params) (check.Check, check.Traits,
 	if wanted != 0 {
 		search.Finders = append(search.Finders, rules{wanted})
 	}
+	if p.lists(urlEntity) {
+		finder, err := pattern.Terms{Regex: []string{urlPattern}}.Finder(urlEntity)
+		if err != nil {
+			return nil, check.Traits{}, err
+		}
+		search.Finders = append(search.Finders, finder)
+	}
+	if names := slices.DeleteFunc(slices.Clone(namedEntities), func(name string) bool { return !p.lists(name) }); len(names) > 0 {
+		search.Finders = append(search.Finders, wholeSentences{})
+		c := &withNames{Search: search, wanted: names, threshold: p.Threshold, labels: known}
+		return c, search.Traits(), c.load(ctx, library, env.Dir, p.Source)
+	}
+	if p.Model != defaultModel.Model || p.Endpoint != "" {
+		return nil, check.Traits{}, check.ParamErrorf("entities", "a model finds only %s, and this lists none of them", strings.Join(namedEntities, ", "))
+	}
 	if len(search.Finders) == 0 {
 		return nil, check.Traits{}, check.ParamErrorf("entities", "the list is empty, so nothing would be found; leave it out for the default")
 	}
 	return search, search.Traits(), nil
+}
+
+func (p params) lists(entity string) bool {
+	return slices.ContainsFunc(p.Entities, func(name string) bool { return strings.EqualFold(name, entity) || strings.EqualFold(name, "all") })
 }
 
 // chooseEntities returns those of the named entities that rules find. known starts with them.

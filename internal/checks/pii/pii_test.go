@@ -43,11 +43,13 @@ var cases = map[string][]string{
 	},
 }
 
+var everyRule = `{"entities": ["` + strings.Join(entityNames[:], `", "`) + `"]}`
+
 func TestEntitiesWholeAndStreamed(t *testing.T) {
-	byDefault, all := checktest.New(t, Spec(), ""), checktest.New(t, Spec(), `{"entities": ["all"]}`)
+	byDefault, all := checktest.New(t, Spec(library), ""), checktest.New(t, Spec(library), everyRule)
 	var samples []string
 	for _, entity := range entityNames {
-		alone := checktest.New(t, Spec(), `{"entities": ["`+entity+`"]}`)
+		alone := checktest.New(t, Spec(library), `{"entities": ["`+entity+`"]}`)
 		for _, sample := range cases[entity] {
 			sample = strings.ReplaceAll(sample, "⟦", "⟦"+entity+":")
 			samples = append(samples, sample)
@@ -75,10 +77,10 @@ var harmless = []string{
 	"It is a 5 minute drive down the road. In 2008 Wall Street fell. See Chapter 12 and Route 66. The top 10 Ways.",
 }
 
-func TestHarmless(t *testing.T) { checktest.New(t, Spec(), "").Finds(harmless...) }
+func TestHarmless(t *testing.T) { checktest.New(t, Spec(library), "").Finds(harmless...) }
 
 func TestRecognizersAndAllow(t *testing.T) {
-	c := checktest.New(t, Spec(), `{"entities": ["email_address", "PHONE_NUMBER", "BADGE"], "allow": ["*@acme.com", "415 555 2671"], "recognizers": [
+	c := checktest.New(t, Spec(library), `{"entities": ["email_address", "PHONE_NUMBER", "BADGE"], "allow": ["*@acme.com", "415 555 2671"], "recognizers": [
 		{"name": "BADGE", "regex": ["\\b\\d{4}\\b"], "context": ["badge"]}, {"name": "PROJECT", "words": ["blue moon", "address"]}]}`)
 	samples := []string{
 		"1234, but badge ⟦BADGE:１２３４⟧", "⟦PROJECT:Blue  Moon⟧ <EMAIL_ADDRESS_7f3a> <EMAIL_ADDRESS> <⟦PROJECT:ADDRESS⟧>",
@@ -96,14 +98,14 @@ func TestRefusals(t *testing.T) {
 		`{"recognizers": [{"name": "a b", "words": ["c"]}]}`:   "the name must",
 		`{"recognizers": [{"name": "X", "regex": ["(?=a)"]}]}`: "look-ahead",
 	} {
-		checktest.Refuses(t, Spec(), params, want)
+		checktest.Refuses(t, Spec(library), params, want)
 	}
 }
 
 func TestProseSettlesSoon(t *testing.T) {
 	rails := []*checktest.Subject{
 		checktest.New(t, pattern.Spec(), `{"words": ["top secret", "机密"], "regex": ["\\bACME-\\d+"]}`),
-		checktest.New(t, Spec(), ""), checktest.New(t, secrets.Spec(), ""),
+		checktest.New(t, Spec(library), ""), checktest.New(t, secrets.Spec(), ""),
 	}
 	prose := strings.Repeat(`The Harbour Trust was founded in 1952 by Maria Lopez, and it now looks after 14 boats. Its basic aim is simple:
 keep the old fleet afloat. If you'd like to help, the key is to come early — volunteers meet at 9 on most days, and
@@ -124,6 +126,6 @@ func FuzzStreamsAsWhole(f *testing.F) {
 	for _, samples := range cases {
 		f.Add(checktest.Unmarked(strings.Join(samples, " ")))
 	}
-	c := checktest.New(f, Spec(), `{"entities": ["all"]}`)
+	c := checktest.New(f, Spec(library), everyRule)
 	f.Fuzz(func(t *testing.T, s string) { c.For(t).StreamsByCharacter(s) })
 }

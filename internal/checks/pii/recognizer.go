@@ -88,5 +88,10 @@ func (f ownFinder) inPlaceholder(s string, span check.Span) bool {
 	if r.At(start-1) != '<' || r.At(end) != '>' || span.End > end+1 {
 		return false
 	}
-	return slices.Contains(f.labels, s[start:end]) || maskedValue().MatchString(s[start:end])
+	return isPlaceholder(s[start:end], f.labels)
+}
+
+// isPlaceholder judges a name that stands between angle brackets.
+func isPlaceholder(name string, labels []string) bool {
+	return slices.Contains(labels, name) || maskedValue().MatchString(name)
 }
