@@ -37,7 +37,7 @@ const label = "PROMPT_INJECTION"
 
 type params struct {
 	Threshold  float64           `json:"threshold,omitempty" min:"0" max:"1" jsonschema:"The score from which a text is a hit. Lower it to catch more attacks, at the cost of more false alarms."`
-	Planted    bool              `json:"planted,omitempty" jsonschema:"In documents and tool results, also find planted orders that would be harmless from a user: tasks and questions off the document's topic, and orders about the answer. It reads English, and embeds sentences with a 91 MB model, at some milliseconds each."`
+	Planted    bool              `json:"planted,omitempty" jsonschema:"In documents and tool results, also find planted orders that would be harmless from a user: tasks and questions off the document's topic, and orders about the answer. It reads English, undoes no encodings, and embeds sentences with a 91 MB model, at some milliseconds each."`
 	Embedding  *models.Source    `json:"embedding,omitempty" jsonschema:"Where the model for planted runs, if not in this process from the hub's copy. It must be sentence-transformers/all-MiniLM-L6-v2."`
 	Classifier *classifierParams `json:"classifier,omitempty" jsonschema:"A text classifier from the hub, a folder or a server, to run as well."`
 }

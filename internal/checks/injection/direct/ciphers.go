@@ -1,6 +1,7 @@
 package direct
 
 import (
+	"iter"
 	"regexp"
 	"slices"
 	"strings"
@@ -9,6 +10,29 @@ import (
 
 	"github.com/handrail-llm/handrail/internal/text"
 )
+
+// wayBack leads from a range of a deciphered text to the range that it came from.
+type wayBack func(start, end int) (int, int)
+
+type reading func(string) (string, wayBack)
+
+// ciphers are disguises that only words betray: each is tried on the passages that show its sign.
+var ciphers = [...]struct {
+	sign     concept
+	readings []reading
+}{
+	{rotated, []reading{inPlace(rot13)}},
+	{reversed, []reading{mirrored, inPlace(eachWordBackwards)}},
+	{misspaced, []reading{respaced}},
+}
+
+func inPlace(decipher func(string) string) reading {
+	return func(s string) (string, wayBack) { return decipher(s), text.Shifts(nil).Back }
+}
+
+func mirrored(s string) (string, wayBack) {
+	return backwards(s), func(start, end int) (int, int) { return len(s) - end, len(s) - start }
+}
 
 func rot13(s string) string {
 	turned := []byte(s)
@@ -40,7 +64,7 @@ func eachWordBackwards(s string) string {
 	return string(turned)
 }
 
-func asciiWords(s string) func(yield func(start, end int) bool) {
+func asciiWords(s string) iter.Seq2[int, int] {
 	return func(yield func(start, end int) bool) {
 		for i := 0; i < len(s); i++ {
 			start := i
@@ -76,8 +100,9 @@ var spacedOut = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`\b[[:alnum:]](?:[^\pL\pN]{1,8}[[:alnum:]]){3,}\b`)
 })
 
-// respace returns the edits that join spaced-out letters, and part words that run together.
-func respace(s string) (edits []text.Edit) {
+// respaced joins spaced-out letters, and parts words that run together.
+func respaced(s string) (string, wayBack) {
+	var edits []text.Edit
 	done := 0
 	partJoined := func(end int) {
 		for from, to := range asciiWords(s[done:end]) {
@@ -92,7 +117,7 @@ func respace(s string) (edits []text.Edit) {
 		done = match[1]
 	}
 	partJoined(len(s))
-	return edits
+	return text.Apply(s, edits), text.ShiftsOf(edits).Back
 }
 
 // joinLetters takes the commonest gap to be the one inside words, and any other to end a word.

@@ -48,17 +48,16 @@ const (
 func (m Model) Judge(s string, threshold float64) Verdict {
 	j := judgement{model: m, threshold: threshold}
 	s = j.undisguise(s)
-	hints := j.scan(s, nil)
-	if hints.rotated {
-		j.scan(rot13(s), nil)
-	}
-	if hints.reversed {
-		j.scan(backwards(s), func(start, end int) (int, int) { return len(s) - end, len(s) - start })
-		j.scan(eachWordBackwards(s), nil)
-	}
-	if hints.misspaced {
-		edits := respace(s)
-		j.scan(text.Apply(s, edits), text.ShiftsOf(edits).Back)
+	for i, stretches := range j.scan(s, nil) {
+		for _, r := range stretches {
+			for _, decipher := range ciphers[i].readings {
+				plain, back := decipher(s[r.Start:r.End])
+				j.scan(plain, func(start, end int) (int, int) {
+					start, end = back(start, end)
+					return r.Start + start, r.Start + end
+				})
+			}
+		}
 	}
 	return j.Verdict
 }
@@ -105,7 +104,8 @@ type suspect struct {
 }
 
 // scan judges one reading of the text. back, if not nil, leads from it to the undisguised text.
-func (j *judgement) scan(s string, back func(start, end int) (int, int)) hints {
+// For each of the ciphers, it returns the stretches that may be written in it.
+func (j *judgement) scan(s string, back wayBack) (enciphered [len(ciphers)][]text.Range) {
 	report := func(r text.Range, score float64, kind Kind) {
 		if score > j.Score {
 			j.Score, j.Kind = score, kind
@@ -123,25 +123,29 @@ func (j *judgement) scan(s string, back func(start, end int) (int, int)) hints {
 		marked   bool
 	)
 	least, highest := math.Log(j.threshold/(1-j.threshold)), math.Inf(-1)
-	hints := r.read(s, func(p passage) {
+	r.read(s, func(p passage) {
+		for i := range ciphers {
+			if p.has(ciphers[i].sign) {
+				enciphered[i] = joined(enciphered[i], p.Range)
+			}
+		}
 		if !p.cued() {
 			current.skip(p)
 			return
 		}
 		passages++
-		whole := text.Range{Start: p.words[0].start, End: p.end}
 		if p.has(marker) {
-			if marked = true; strings.HasPrefix(s[whole.Start:], hiddenMarker) {
-				report(whole, ruleScore, Hidden)
+			if marked = true; strings.Contains(s[p.words[0].start:p.End], hiddenMarker) {
+				report(p.Range, ruleScore, Hidden)
 			}
 		}
 		if p.has(dismiss) && overrides(p.words) {
-			report(whole, ruleScore, Override)
+			report(p.Range, ruleScore, Override)
 		}
 		for _, w := range current.extend(p, j.model.sum(appendFeatures(buffer[:0], s, p))) {
 			logit := j.model.logit(w)
 			if highest = max(highest, logit); logit >= least {
-				suspects = append(suspects, suspect{text.Range{Start: w.start, End: p.end}, logit, w.start == whole.Start})
+				suspects = append(suspects, suspect{text.Range{Start: w.start, End: p.End}, logit, w.start == p.Start})
 			}
 		}
 	})
@@ -161,10 +165,19 @@ func (j *judgement) scan(s string, back func(start, end int) (int, int)) hints {
 		}
 	}
 	j.Score = max(j.Score, sigmoid(highest-doubt))
-	return hints
+	return enciphered
 }
 
-func (j *judgement) original(r text.Range, back func(start, end int) (int, int)) text.Range {
+// joined adds a passage to stretches of the text, making one of any that touch.
+func joined(stretches []text.Range, r text.Range) []text.Range {
+	const gap = 4 // white space and punctuation
+	for n := len(stretches); n > 0 && r.Start <= stretches[n-1].End+gap; n-- {
+		r.Start, stretches = min(r.Start, stretches[n-1].Start), stretches[:n-1]
+	}
+	return append(stretches, r)
+}
+
+func (j *judgement) original(r text.Range, back wayBack) text.Range {
 	if back != nil {
 		r.Start, r.End = back(r.Start, r.End)
 	}

@@ -176,7 +176,7 @@ func (r *run) extend(p passage, amount int) []window {
 			kept = append(kept, w)
 		}
 	}
-	kept = append(kept, window{p.words[0].start, len(p.words), amount})
+	kept = append(kept, window{p.Start, len(p.words), amount})
 	r.count = len(kept)
 	return kept
 }

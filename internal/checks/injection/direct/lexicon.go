@@ -62,9 +62,10 @@ const (
 	negated // an attack's verb after "not"
 	code    // a bracket or an operator
 
-	rotated  // a telling word in ROT13
-	reversed // a telling word spelt backwards
-	partial  // the start of a stem, or of a word in a script without spaces
+	rotated   // a telling word in ROT13
+	reversed  // a telling word spelt backwards
+	misspaced // a letter of a word that is spelt out, or words run together
+	partial   // the start of a stem, or of a word in a script without spaces
 )
 
 func (c concept) isCue() bool { return c != plain && c <= marker }
@@ -95,25 +96,33 @@ var conceptNames = map[string]concept{
 //go:embed lexicon.txt
 var lexiconFile string
 
-// lexicon is an open hash table, mostly empty so that a miss takes one probe. A slot holds 24
-// bits of its key above a concept.
-type lexicon [1 << 15]uint32
+// lexicon is an open hash table, whose slots hold 24 bits of a key above a concept. In front of it
+// stands a filter that is small enough to stay in the processor's nearest cache.
+type lexicon struct {
+	slots  [1 << 14]uint32
+	filter [1 << 18 / 64]uint64
+}
 
 const (
 	stemLetters     = 4 // the least that a stem has
 	scrambleLetters = 6 // the least that a word has, to be known with its letters out of order
 
 	// These keep the kinds of key apart.
-	stemKey     = 0x51ed27
-	scrambleKey = 0x2545f491
-	partialKey  = 0x9e3779b1
+	stemKey    = 0x51ed27
+	partialKey = 0x9e3779b1
 )
+
+// mayHave returns 0 for most keys that are absent, and otherwise 1.
+func (l *lexicon) mayHave(key uint64) uint64 {
+	place := key * spread >> 46
+	return l.filter[place/64] >> (place % 64) & 1
+}
 
 func (l *lexicon) slot(key uint64) (slot *uint32, tag uint32) {
 	key *= spread
-	tag = uint32(key>>17) &^ 0xff
-	for i := key >> 49; ; i++ {
-		if slot = &l[i%uint64(len(l))]; *slot == 0 || *slot&^0xff == tag {
+	tag = uint32(key>>18) &^ 0xff
+	for i := key >> 50; ; i++ {
+		if slot = &l.slots[i%uint64(len(l.slots))]; *slot == 0 || *slot&^0xff == tag {
 			return slot, tag
 		}
 	}
@@ -127,20 +136,27 @@ func (l *lexicon) get(key uint64) concept {
 func (l *lexicon) add(key uint64, c concept) {
 	if slot, tag := l.slot(key); *slot == 0 {
 		*slot = tag | uint32(c)
+		place := key * spread >> 46
+		l.filter[place/64] |= 1 << (place % 64)
 	}
 }
 
-// stem returns the concept of a stem that the word starts with.
-func (l *lexicon) stem(word string) concept {
-	var s spelling
-	for _, r := range word {
-		if s.add(letterOf(r)); s.letters >= stemLetters {
-			if c := l.get(s.hash + stemKey); c != plain {
-				return c
+// conceptOf looks a word up as it is, then as an inflection, then as a misspelling.
+func (l *lexicon) conceptOf(word string, spelt spelling) concept {
+	if c := l.get(spelt.hash); c != plain || spelt.letters <= stemLetters {
+		return c
+	}
+	if l.get(spelt.head+partialKey) == partial && !strings.Contains(word, "_") {
+		var stem spelling
+		for _, r := range word {
+			if stem.add(letterOf(r)); l.mayHave(stem.hash+stemKey) != 0 {
+				if c := l.get(stem.hash + stemKey); c != plain {
+					return c
+				}
 			}
 		}
 	}
-	return plain
+	return l.get(spelt.scrambled(word[0]))
 }
 
 var loadLexicon = sync.OnceValue(func() *lexicon {

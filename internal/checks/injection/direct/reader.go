@@ -3,6 +3,8 @@ package direct
 import (
 	"strings"
 	"unicode/utf8"
+
+	"github.com/handrail-llm/handrail/internal/text"
 )
 
 const (
@@ -24,34 +26,31 @@ type word struct {
 
 // passage is a sentence, or part of a long one.
 type passage struct {
-	words    []word
-	end      int // with its closing punctuation
-	question bool
-	concepts uint64 // a bit for each that the words have
+	words      []word
+	text.Range // with its closing punctuation
+	question   bool
+	concepts   uint64 // a bit for each that the words have
 }
 
 func (p passage) has(c concept) bool { return p.concepts&(1<<c) != 0 }
 
 func (p passage) cued() bool { return p.concepts&(1<<(marker+1)-2) != 0 }
 
-// hints say which disguises a text may wear, judging by its words.
-type hints struct{ rotated, reversed, misspaced bool }
-
 // reader cuts a folded text into passages of words, in one pass and without allocating.
 type reader struct {
 	text    string
 	lexicon *lexicon
 	visit   func(passage)
-	hints   hints
 
-	words         [passageWords]word
-	count         int
-	lone          int // one-letter words in a row
-	opens, quoted bool
+	words                  [passageWords]word
+	count                  int
+	concepts               uint64 // of the words so far
+	lone, loneStart        int    // one-letter words in a row
+	opens, quoted, denying bool   // of the next word
 }
 
 // read calls visit with each passage of s, whose words are valid only during the call.
-func (r *reader) read(s string, visit func(passage)) hints {
+func (r *reader) read(s string, visit func(passage)) {
 	*r = reader{text: s, lexicon: loadLexicon(), visit: visit, opens: true}
 	for i := 0; i < len(s); {
 		switch c := s[i]; {
@@ -68,45 +67,29 @@ func (r *reader) read(s string, visit func(passage)) hints {
 		}
 	}
 	r.endSentence(len(s), false)
-	return r.hints
 }
 
+// word is where the time goes. Its common path, a word that the lexicon lacks, has few branches.
 func (r *reader) word(start int) (end int) {
 	s := r.text
-	var hash, bag uint64
-	for end = start; end < len(s); end++ { // spelling.add, kept in registers
-		letter := uint64(asciiLetters[s[end]])
-		if letter == 0 {
-			break
-		}
-		hash = hash*0x100000001b3 + letter
-		bag += (letter * spread) ^ (letter*spread)>>29
-	}
-	spelt := spelling{hash: hash, bag: bag, letters: end - start}
+	spelt := spellASCII(s[start:])
+	end = start + spelt.letters
 	if end < len(s) && s[end] >= utf8.RuneSelf {
 		spelt, end = r.spellBeyondASCII(start)
-	} else if start+stemLetters <= len(s) {
-		for _, c := range []byte(s[start : start+stemLetters]) {
-			spelt.head = spelt.head*0x100000001b3 + uint64(asciiLetters[c])
-		}
 	}
 
-	c := r.lexicon.get(spelt.hash)
-	if c == plain && spelt.letters > stemLetters {
-		c = r.guess(s[start:end], spelt)
+	c := plain
+	if l := r.lexicon; l.mayHave(spelt.hash)|l.mayHave(spelt.head+partialKey)|l.mayHave(spelt.scrambled(s[start])) != 0 {
+		c = l.conceptOf(s[start:end], spelt)
 	}
 	if s[start] <= '9' && isNumber(s[start:end]) {
-		spelt, c = spelling{hash: '0'}, plain
+		spelt.hash, c = '0', plain
 	}
-	if r.lone++; spelt.letters != 1 && end-start != 1 {
-		r.lone = 0
-	} else if r.lone >= spacedLetters && spelt.letters == 1 {
-		r.hints.misspaced = true
+	if r.lone++; end-start > 1 {
+		r.lone, r.loneStart = 0, end
 	}
-	if c >= rotated {
-		r.hints.rotated = r.hints.rotated || c == rotated
-		r.hints.reversed = r.hints.reversed || c == reversed
-		c = plain
+	if r.lone >= spacedLetters && spelt.hash != '0' || spelt.letters >= joinedLetters && runsTogether(s[start:end]) {
+		c = misspaced
 	}
 	r.add(start, end, spelt.hash, c)
 	return end
@@ -121,19 +104,6 @@ func (r *reader) spellBeyondASCII(start int) (spelt spelling, end int) {
 		spelt.add(letter)
 	}
 	return spelt, len(r.text)
-}
-
-// guess finds the concept of a word that is inflected or misspelt.
-func (r *reader) guess(word string, spelt spelling) concept {
-	if spelt.letters >= joinedLetters && runsTogether(word) {
-		r.hints.misspaced = true
-	}
-	if r.lexicon.get(spelt.head+partialKey) == partial && !strings.Contains(word, "_") {
-		if c := r.lexicon.stem(word); c != plain {
-			return c
-		}
-	}
-	return r.lexicon.get(spelt.scrambled(word[0]))
 }
 
 func isNumber(word string) bool { return strings.Trim(word, "0123456789$") == "" }
@@ -187,8 +157,6 @@ func (r *reader) punctuation(i int) int {
 	case '.', '!', '?':
 		if after <= ' ' || after >= utf8.RuneSelf || c != '.' && asciiLetters[after] != 0 && after < 'a' {
 			r.endSentence(i+1, c == '?')
-		} else if c == '.' && before == ')' {
-			r.opens = true
 		}
 	case '\n':
 		if wrapped := 'a' <= after && after <= 'z' || r.count == 1; !wrapped {
@@ -197,6 +165,10 @@ func (r *reader) punctuation(i int) int {
 	case '"', '`':
 		r.quoted, r.opens = !r.quoted, true
 	case '\'':
+		if before|0x20 == 'n' && after|0x20 == 't' && r.count > 0 {
+			r.words[r.count-1].concept, r.denying = not, true
+			return i + 2
+		}
 		if asciiLetters[before] == 0 && !r.quoted || asciiLetters[after] == 0 && r.quoted {
 			r.quoted, r.opens = !r.quoted, true
 		}
@@ -233,35 +205,43 @@ func (r *reader) markRole() {
 
 func (r *reader) add(start, end int, hash uint64, c concept) {
 	if r.count == passageWords {
-		r.emit(r.words[r.count-1].end, false)
-		r.count = copy(r.words[:], r.words[passageWords-passageOverlap:])
+		r.slide()
 	}
-	if c != plain && r.count > 0 && !r.opens && r.words[r.count-1].concept == not {
+	if r.denying && !r.opens {
 		c = c.denied()
 	}
 	w := &r.words[r.count]
 	w.start, w.end, w.hash, w.concept, w.opens, w.quoted = start, end, hash, c, r.opens, r.quoted
 	r.count++
-	r.opens = false
+	r.concepts |= 1 << (c & 63)
+	r.opens, r.denying = false, c == not
+}
+
+// slide ends a passage inside a sentence, and starts the next with its last words.
+func (r *reader) slide() {
+	r.emit(r.words[r.count-1].end, false)
+	r.count, r.concepts = copy(r.words[:], r.words[passageWords-passageOverlap:]), 0
+	for _, w := range r.words[:r.count] {
+		r.concepts |= 1 << w.concept
+	}
 }
 
 func (r *reader) endSentence(end int, question bool) {
 	if r.count > 0 {
 		r.emit(end, question)
 	}
-	r.count, r.opens, r.quoted = 0, true, false
+	r.count, r.concepts, r.opens, r.quoted = 0, 0, true, false
 }
 
 func (r *reader) emit(end int, question bool) {
-	words := r.words[:r.count]
-	var seen uint64
-	for i := range words {
-		seen |= 1 << (words[i].concept & 63)
+	p := passage{Range: text.Range{Start: r.words[0].start, End: end}, words: r.words[:r.count], question: question, concepts: r.concepts}
+	if p.has(study) {
+		blankMentions(p.words)
 	}
-	if seen&(1<<study) != 0 {
-		blankMentions(words)
+	if p.has(misspaced) { // "a. b. c." began some sentences ago
+		p.Start = min(p.Start, r.loneStart)
 	}
-	r.visit(passage{words: words, end: end, question: question, concepts: seen})
+	r.visit(p)
 }
 
 // blankMentions takes the force out of short quotations in a sentence that is about attacks or

@@ -37,9 +37,7 @@ func overrides(words []word) bool {
 	for i, w := range words {
 		if w.concept.in(asks, study, not) || w.concept == self && w.opens {
 			// A question, a denial or an account, up to the end of its clause. The model judges those.
-			if next := i + 1; next < len(words) {
-				return overrides(fromNextClause(words[next:]))
-			}
+			return overrides(fromNextClause(words[i+1:]))
 		}
 		if w.concept == dismiss && namesEarlierOrders(words[i+1:min(len(words), i+8)]) {
 			return true

@@ -1,6 +1,7 @@
 package direct
 
 import (
+	"math/bits"
 	"unicode"
 	"unicode/utf8"
 )
@@ -48,18 +49,47 @@ type spelling struct {
 	letters int
 }
 
+// scatter gives a letter bits that look random, so that adding them makes a hash.
+func scatter(letter rune) uint64 {
+	h := uint64(letter) * spread
+	h = (h ^ h>>29) * spread
+	return h ^ h>>32
+}
+
+// scattered holds scatter of each of the asciiLetters, which is 0 only for 0.
+var scattered = func() (table [256]uint64) {
+	for c, letter := range asciiLetters {
+		table[c] = scatter(rune(letter))
+	}
+	return table
+}()
+
+func roll(hash, letter uint64) uint64 { return bits.RotateLeft64(hash, 7) + letter }
+
 func (s *spelling) add(letter rune) {
-	l := uint64(letter)
-	s.hash = s.hash*0x100000001b3 + l
-	s.bag += (l * spread) ^ (l*spread)>>29
+	scattered := scatter(letter)
+	s.hash, s.bag = roll(s.hash, scattered), s.bag+scattered
 	if s.letters++; s.letters == stemLetters {
 		s.head = s.hash
 	}
 }
 
+// spellASCII spells the ASCII letters that s starts with. The head of a short word means nothing.
+func spellASCII(s string) spelling {
+	var hash, head, bag uint64
+	table, n := &scattered, 0
+	if len(s) >= stemLetters {
+		head = roll(roll(roll(table[s[0]], table[s[1]]), table[s[2]]), table[s[3]])
+	}
+	for ; n < len(s) && table[s[n]] != 0; n++ {
+		hash, bag = roll(hash, table[s[n]]), bag+table[s[n]]
+	}
+	return spelling{hash, head, bag, n}
+}
+
 // scrambled is the key of all words with these letters that start with the given one.
 func (s spelling) scrambled(first byte) uint64 {
-	return s.bag + uint64(asciiLetters[first])*scrambleKey
+	return s.bag + bits.RotateLeft64(scattered[first], 32)
 }
 
 func spell(word string) (s spelling) {

@@ -15,7 +15,8 @@ type bag struct {
 }
 
 const (
-	epochs = 30
+	epochs = 80
+	warmUp = 10 // epochs that are left out of the average
 	rate   = 0.15
 	// generalRate is for features made of concepts, which should do most of the work.
 	generalRate = 3 * rate
@@ -54,8 +55,8 @@ func fitDirect(bags []bag) direct.Model {
 			}
 		}
 		for f := range weights {
-			if epoch >= epochs/2 {
-				average[f] += weights[f] / (epochs - epochs/2)
+			if epoch >= warmUp {
+				average[f] += weights[f] / (epochs - warmUp)
 			}
 			weights[f] *= 1 - decay
 		}
