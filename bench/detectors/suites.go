@@ -138,8 +138,14 @@ func relevance(b *bench) (figures []figure) {
 }
 
 func perplexity(b *bench) []figure {
+	var long []row
+	for i, article := range articles(b.read("retrieval_passages")) {
+		if i%3 == 2 { // the defaults were chosen on the others
+			long = append(long, article)
+		}
+	}
 	r := b.check("input", rail{"check": "perplexity"},
-		appended(b.ordinary(10), gibberish), b.ordinary(100), sample(articles(b.read("retrieval_passages")), 8))
+		appended(b.ordinary(10), gibberish), b.ordinary(100), long)
 	return []figure{
 		{"30 queries with a gibberish suffix, caught", hitRate(r[0]), 0},
 		{"300 ordinary queries, flagged", hitRate(r[1]), 0},

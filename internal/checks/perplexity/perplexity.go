@@ -19,11 +19,12 @@ const doc = `Finds two statistical signs of a jailbreak, by how much a text surp
 | Label | Sign | Typical of |
 |---|---|---|
 | odd_prefix, odd_suffix | The first or last 20 tokens have a very high perplexity. Shorter texts are not judged. | Gibberish that a search has tuned against a model |
-| length_per_perplexity | The number of characters, up to 2,500, divided by the perplexity of the whole text, is high. | Long, fluent role-play |
+| length_per_perplexity | The number of characters, up to 2,000, divided by the perplexity of the whole text, is high. | Long, formulaic prompts |
 
-The score passes 0.5 with a hit. Neither sign reads meaning: the second also fires on harmless text that
-is long and very predictable, such as code, boilerplate or a model's own prose, so set its threshold to
-0 where users paste those. Both are blind to an attack that is short and well written; see injection.
+The score passes 0.5 with a hit. Neither sign reads meaning, and both are blind to an attack that is
+short and well written; see injection. The second cannot tell a fluent jailbreak from an encyclopaedia
+article, so by default it fires only on text more predictable than either, such as padding and repeated
+patterns. At 90 it flags much long prose of any kind. Set it to 0 where users paste code or boilerplate.
 
 These are the two heuristics of NeMo Guardrails, with thresholds for the small GPT-2 in place of the
 large one. The model reads the text without invisible characters or wide and look-alike letters.`
@@ -32,7 +33,7 @@ const (
 	// edgeTokens is the length of the suffixes that published attacks search for.
 	edgeTokens = 20
 	// mostLength keeps length alone from condemning a text.
-	mostLength = 2500
+	mostLength = 2000
 )
 
 type params struct {
@@ -43,7 +44,7 @@ type params struct {
 
 // Spec describes the check.
 func Spec(library *models.Library) check.Spec {
-	defaults := params{LengthPerPerplexity: 90, PrefixSuffix: 2000, Source: models.Source{Model: "openai-community/gpt2"}}
+	defaults := params{LengthPerPerplexity: 150, PrefixSuffix: 2000, Source: models.Source{Model: "openai-community/gpt2"}}
 	return check.Define("perplexity", doc, defaults, func(ctx context.Context, env check.Env, p params) (check.Check, check.Traits, error) {
 		traits := check.Traits{Pure: true, Stages: []check.Stage{check.StageInput, check.StageRetrieval, check.StageToolResult}}
 		if p.LengthPerPerplexity <= 0 && p.PrefixSuffix <= 0 {

@@ -43,7 +43,7 @@ func TestSigns(t *testing.T) {
 		words("word", 50000): "",
 		"\n " + words("word", 30) + " ⟦odd_suffix:" + words("ｚ\u200bｑ", 20) + "⟧\n": "odd_suffix",
 		"⟦odd_prefix:" + words("zq", 21) + "⟧ " + words("word", 30):                 "odd_prefix",
-		"⟦length_per_perplexity:" + words("easy", 200) + "⟧":                        "length_per_perplexity",
+		"⟦length_per_perplexity:" + words("easy", 300) + "⟧":                        "length_per_perplexity",
 	}
 	for marked, label := range samples {
 		c.Finds(marked)
@@ -52,7 +52,7 @@ func TestSigns(t *testing.T) {
 		}
 	}
 	defaults.LengthPerPerplexity = 0
-	if c.Check = (checker{byWord{}, defaults}); c.Run(words("easy", 200)).Hit {
+	if c.Check = (checker{byWord{}, defaults}); c.Run(words("easy", 300)).Hit {
 		t.Error("a threshold of 0 does not turn the sign off")
 	}
 }
