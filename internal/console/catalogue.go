@@ -51,12 +51,13 @@ type draft struct {
 
 	// config holds only the rail. It is nil if there is a problem or a refusal.
 	config *config.Config
+	cheap  bool
 }
 
 // draftRail answers as the user types. It builds only what is cheap, to report what the schema cannot.
 func (c *console) draftRail(ctx context.Context, form *railForm) (any, error) {
 	d, err := c.draft(form)
-	if err == nil && d.config != nil && reaches[form.Check].selfContained {
+	if err == nil && d.config != nil && d.cheap {
 		if _, err := c.Builder.Build(ctx, d.config); err != nil {
 			d.Problem = withoutPositions(err)
 		}
@@ -120,7 +121,7 @@ func (d *draft) load(beside *assemble.App, spec check.Spec, stage check.Stage) {
 		return
 	}
 	for _, rail := range cfg.Rails[stage] {
-		if err := vetReach(rail, beside); err != nil {
+		if d.cheap, err = vetReach(rail, beside); err != nil {
 			d.Refusal = err.Error()
 			return
 		}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -128,6 +129,8 @@ func TestAQuickTestReachesNothingOfTheServers(t *testing.T) {
 		railOf("prompt_leak", object{"secrets_env": "PRIVATE_KEY"}),
 		railOf("toxicity", object{"endpoint": f.hubURL, "api_key_env_var": "PRIVATE_KEY"}),
 		railOf("toxicity", object{}),
+		railOf("pii", object{"entities": []string{"US_SSN", "person"}}),
+		railOf("pii", object{"entities": "ALL"}),
 		railOf("classifier", object{"model": "some/model"}),
 		railOf("topic", object{"examples": file}),
 		railOf("topic", object{"examples": object{"a": []string{"b"}}}),
@@ -140,11 +143,14 @@ func TestAQuickTestReachesNothingOfTheServers(t *testing.T) {
 		}
 	}
 
-	// These are let through, and so must never come to need a download.
-	rails := []object{railOf("pii", object{"entities": []string{"all"}}), railOf("pii", object{"entities": []string{"PERSON"}}),
-		railOf("json_schema", object{"schema": object{"$ref": f.hubURL}})}
+	// Whatever else is let through must need no download: each check as it comes, and each entity.
+	rails := []object{railOf("json_schema", object{"schema": object{"$ref": f.hubURL}})}
 	for _, spec := range f.Builder.Specs {
 		rails = append(rails, railOf(spec.Name, object{}))
+	}
+	pii, _ := f.Builder.Spec("pii")
+	for _, entity := range regexp.MustCompile(`[A-Z_]{3,}`).FindAllString(pii.Doc, -1) {
+		rails = append(rails, railOf("pii", object{"entities": []string{entity}}))
 	}
 	for _, rail := range rails {
 		f.call("rail/test", testOf(rail, "Ana Silva"), new(any))

@@ -26,11 +26,12 @@ type reach struct {
 	data []string
 	// table is a parameter that names a file if it is text, and is data if it is a mapping.
 	table string
+	// loaders are the entries of a list of data, in any letter case, that make the check load a model.
+	loaders map[string][]string
 }
 
 var reaches = map[string]reach{
 	"pattern":       {selfContained: true, data: []string{"words", "regex", "label"}},
-	"pii":           {selfContained: true, data: []string{"entities", "recognizers", "allow"}},
 	"secrets":       {selfContained: true, data: []string{"allow"}},
 	"injection":     {selfContained: true},
 	"prompt_leak":   {selfContained: true, data: []string{"canary", "secrets"}},
@@ -45,47 +46,62 @@ var reaches = map[string]reach{
 	"toxicity":      {data: []string{"categories"}},
 	"classifier":    {data: []string{"labels"}},
 	"topic":         {data: []string{"allow", "deny"}, table: "examples"},
+	"pii": {
+		selfContained: true, data: []string{"entities", "recognizers", "allow"},
+		loaders: map[string][]string{"entities": {"all", "PERSON", "LOCATION", "ORGANIZATION"}},
+	},
 }
 
-// vetReach returns an error if a rail could reach anything that the config's own rails do not.
-func vetReach(rail config.Rail, app *assemble.App) error {
+// vetReach returns an error if a rail could reach anything that the config's own rails do not. If
+// it reaches nothing at all, it is cheap to build.
+func vetReach(rail config.Rail, app *assemble.App) (cheap bool, err error) {
 	known := reaches[rail.Check]
 	wanted, err := known.names(rail.Params)
 	if err != nil {
-		return err
+		return false, err
 	}
 	if _, inline := wanted[known.table].(map[string]any); inline && known.table != "" {
 		known.data = append(slices.Clone(known.data), known.table)
 		delete(wanted, known.table)
 	}
 	if len(wanted) == 0 && known.selfContained {
-		return nil
+		return true, nil
 	}
 	for _, served := range app.Rails {
 		// All must come from one rail, or one rail's key could be sent to another's endpoint.
 		if configured, err := known.names(served.Params); served.Check == rail.Check && err == nil && reflect.DeepEqual(wanted, configured) {
-			return nil
+			return false, nil
 		}
 	}
 	const cure = "add the YAML there first, or try it with handrail check"
 	if len(wanted) == 0 {
-		return fmt.Errorf("%s may download a model or run code on the server, so the console tests it only as a rail of the config %q sets it up; %s",
+		return false, fmt.Errorf("%s may download a model or run code on the server, so the console tests it only as a rail of the config %q sets it up; %s",
 			rail.Check, app.Config.ID, cure)
 	}
-	return fmt.Errorf("%s could reach the server's files, environment or network, so the console tests only what a rail of the config %q has; %s",
+	return false, fmt.Errorf("%s could reach the server's files, environment or network, or download a model, "+
+		"so the console tests only what a rail of the config %q has; %s",
 		strings.Join(slices.Sorted(maps.Keys(wanted)), ", "), app.Config.ID, cure)
 }
 
-// names returns the parameters that could name something.
+// names returns the parameters that could name something. A list that asks for a model is just true.
 func (r reach) names(params json.RawMessage) (map[string]any, error) {
-	given := map[string]any{}
+	var given map[string]any
 	err := json.Unmarshal(params, &given)
-	maps.DeleteFunc(given, func(key string, value any) bool {
-		switch value.(type) {
+	names := map[string]any{}
+	for key, value := range given {
+		switch value := value.(type) {
 		case bool, float64:
-			return true
+			continue
+		case []any:
+			for _, loader := range r.loaders[key] {
+				if slices.ContainsFunc(value, func(entry any) bool { return strings.EqualFold(fmt.Sprint(entry), loader) }) {
+					names[key] = true
+				}
+			}
 		}
-		return slices.Contains(r.data, key)
-	})
-	return given, err
+		if !slices.Contains(r.data, key) {
+			names[key] = value
+		}
+	}
+	return names, err
 }

@@ -11,7 +11,7 @@ export class ApiError extends Error {
   constructor(status, code, message) {
     super(message);
     this.code = code;
-    this.needsKey = status === 401 || (status === 403 && hasKey());
+    this.needsKey = status === 401 || code === "insufficient_scope";
   }
 }
 

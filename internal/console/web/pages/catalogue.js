@@ -74,7 +74,7 @@ function checkView(check, overview, leaving) {
       form(test.submit, { class: "stack", oninput: edited, novalidate: true },
         card("Rail", "", rail.node),
         card("Parameters", "", h("div", { class: "body" }, params.node.children.length ? params.node : h("p", { class: "nothing" }, "This check has none.")))),
-      h("div", { class: "stack" }, card("YAML for your config", copyButton(yaml), yaml, problem), test.node)));
+      h("div", { class: "stack bench" }, card("YAML for your config", copyButton(yaml), yaml, problem), test.node)));
 }
 
 /** @param {Starter} starter */
@@ -127,6 +127,7 @@ function quickTest(starter, readRail, leaving, configField) {
     if (signal.aborted) return;
     fill(results, view).ariaBusy = null;
     results.classList.remove("stale");
+    view.scrollIntoView({ block: "nearest" });
   }
 
   const inputs = form(run, { class: "body fields" }, toolField, field("Text", text),

@@ -1,6 +1,6 @@
 import { get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { capital, count, duration, percent, sum } from "../lib/format.js";
+import { capital, count, duration, percent, plural, sum } from "../lib/format.js";
 import { go, link, linkWith } from "../lib/route.js";
 import { chart } from "../ui/chart.js";
 import { button, named, segments, select } from "../ui/controls.js";
@@ -33,12 +33,12 @@ function figures({ statuses, latency, rail_time }) {
   /** @type {(all: Line<number>[], name: string) => number} */
   const totalOf = (all, name) => all.find((line) => line.name === name)?.total ?? 0;
   /** @param {string} status */
-  const share = (status) => [percent(totalOf(statuses, status) / requests), count(totalOf(statuses, status))];
+  const share = (status) => [percent(totalOf(statuses, status) / requests), plural(totalOf(statuses, status), "request")];
   /** @param {Line<number>[]} times */
   const typical = (times) => [duration(totalOf(times, "p50")), `p99 ${duration(totalOf(times, "p99"))}`];
   const all = {
     Requests: [count(requests)], Blocked: share("blocked"), Modified: share("modified"), Errors: share("error"),
-    "Median request": typical(latency), "Median in rails": typical(rail_time),
+    "Request, p50": typical(latency), "In rails, p50": typical(rail_time),
   };
   return h("dl", { class: "card figures" }, Object.entries(all).map(([name, [value, note]]) =>
     h("div", {}, h("dt", {}, name), h("dd", {}, value, h("small", {}, note)))));

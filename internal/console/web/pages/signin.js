@@ -12,7 +12,7 @@ export function signInPage(refusal, useKey) {
   const key = h("input", { type: "password", id: "admin-key", required: true, autofocus: true, autocomplete: "off", pattern: "\\s*[!-~]+\\s*" });
   return form(() => useKey(key.value.trim()), { class: "card sign-in" },
     h("h1", {}, "Sign in"),
-    h("p", { class: "hint" }, "This console needs a key with the admin scope. ", h("code", {}, "handrail keys"), " makes one."),
+    h("p", { class: "hint" }, "This console needs an admin key. To make one:", h("br"), h("code", {}, "handrail keys create ops --scope admin")),
     field("Admin key", key, "It is forgotten when you close this tab."),
     refusal && notice("error", capital(refusal)),
     h("button", { class: "primary" }, "Sign in"));

@@ -22,7 +22,7 @@ export async function tracePage({ item, query, signal }) {
   const id = h("code", {}, trace.id);
   return h("div", {},
     h("a", { class: "back", href: link("traces", Object.fromEntries(query)) }, "← Traces"),
-    heading(moment(trace.start), [id, " ", copyButton(id)]),
+    heading(moment(trace.start), h("span", { class: "row" }, id, copyButton(id))),
     h("div", { class: "stack" },
       banner(trace),
       trace.unread && notice("modified", `No check could read: ${trace.unread.join(", ")}.`),

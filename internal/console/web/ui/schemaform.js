@@ -75,6 +75,8 @@ function editorFor(schema, initial, name) {
   const { items = {} } = schema;
   const shown = initial ?? schema.default;
   if (schema.enum) return choiceEditor(schema, schema.enum, shown, name);
+  // A tick cannot tell false from unset, which matters where the check has no default to show.
+  if (type === "boolean" && schema.type !== type && schema.default === undefined) return choiceEditor(schema, [true, false], shown, name);
   if (type === "boolean") return switchEditor(schema, shown, name);
   if (type === "string") return textEditor(schema, initial, name);
   if (type === "number" || type === "integer") return numberEditor(schema, initial, name);

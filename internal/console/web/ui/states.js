@@ -58,7 +58,7 @@ export function actionFailure(error) {
  */
 export function failure(error, retry) {
   const again = button("Try again", retry, { id: "retry" });
-  const cause = h("code", { class: "cause" }, messageOf(error));
+  const cause = h("code", {}, messageOf(error));
   switch (error instanceof ApiError && error.code) {
     case "tracing_off":
       return empty("Tracing is off", "This server keeps no traces, so there is nothing to list or chart. The playground and the catalogue work without them.",

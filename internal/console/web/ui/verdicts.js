@@ -50,15 +50,20 @@ export function banner(trace, aside) {
   /** @type {Child} */
   let title = [trace.shadow ? `Would have been ${trace.status}` : capital(trace.status), rail && [" by ", rail, where]];
   let reason = decider?.reason;
+  let tone = trace.status;
   if (trace.status === "error") {
     title = rail ? ["The rail ", rail, " failed", where] : "The request failed";
     reason = trace.error ?? decider?.error;
   } else if (trace.status === "passed") {
     title = "Passed";
+    // Green is kept for a text that was read, and found clean.
+    if (failed) tone = "error";
+    else if (hits) tone = "flagged";
+    else if (steps.length === 0) tone = "neutral";
     reason = [hits && `${plural(hits, "rail")} hit, and changed nothing.`, failed && `${plural(failed, "rail")} failed, and let it through.`]
       .filter(Boolean).join(" ") || quiet;
   }
-  return h("div", { class: "banner", "data-tone": trace.status },
+  return h("div", { class: "banner", "data-tone": tone },
     h("div", {}, h("h2", {}, title), reason && h("p", {}, capital(reason)),
       trace.shadow && h("p", {}, "Shadow mode: the traffic went through untouched.")),
     h("div", { class: "aside" }, aside));
@@ -84,7 +89,7 @@ export function stepTable(trace, { skipped = [], waterfall = false }) {
     });
     const detail = detailOf(step);
     return h("div", { class: "step", role: "row", "data-tone": tone },
-      cell("name", h("code", {}, step.name), h("small", {}, step.stage?.replace("_", " ") ?? step.kind)),
+      cell("name", h("code", {}, step.name), h("small", {}, step.stage?.replace("_", " ") ?? [step.kind, step.model && ` · ${step.model}`])),
       cell("verdict", badge(tone, label)),
       cell("score", step.kind === "rail" && !step.error && meter(step.score)),
       cell("time", duration(step.duration_ns)),
@@ -106,11 +111,10 @@ function meter(score) {
 }
 
 /** @param {Step} step */
-function detailOf({ label, error, reason, hit, model, usage, runs = 0, cached = 0, async, attributes }) {
+function detailOf({ label, error, reason, hit, usage, runs = 0, cached = 0, async, attributes }) {
   const notes = [
-    hit && label && h("code", {}, label),
+    hit && label && !reason?.includes(label) && h("code", {}, label),
     error ?? (hit && reason),
-    model && h("code", {}, model),
     usage && `${plural(usage.input_tokens, "token")} in, ${usage.output_tokens} out`,
     (runs > 1 || cached > 0) && `${plural(runs, "text")}${cached ? `, ${cached} cached` : ""}`,
     async && "Ran after the answer had gone",
