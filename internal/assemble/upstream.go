@@ -7,12 +7,14 @@ import (
 	"iter"
 	"maps"
 	"net"
+	"net/url"
 	"os"
 	"slices"
 
 	"github.com/handrail-llm/handrail/internal/config"
 	"github.com/handrail-llm/handrail/internal/provider"
-	"github.com/handrail-llm/handrail/internal/text"
+	"github.com/handrail-llm/handrail/internal/run"
+	"github.com/handrail-llm/handrail/internal/target"
 	"github.com/handrail-llm/handrail/llm"
 )
 
@@ -20,27 +22,6 @@ const mainType = "main"
 
 // UpstreamKeyVariable names the variable that holds the main model's key, whatever its engine.
 const UpstreamKeyVariable = "HANDRAIL_UPSTREAM_KEY"
-
-// engine is a kind of provider, with the variables that its own SDK reads.
-type engine struct {
-	family                   provider.Family
-	url                      string
-	urlVariable, keyVariable string
-}
-
-var (
-	openAI    = engine{provider.OpenAI, provider.OpenAIURL, "OPENAI_BASE_URL", "OPENAI_API_KEY"}
-	anthropic = engine{provider.Anthropic, provider.AnthropicURL, "ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY"}
-	azure     = engine{provider.Azure, "", "AZURE_OPENAI_ENDPOINT", "AZURE_OPENAI_API_KEY"}
-	nim       = engine{provider.OpenAI, "https://integrate.api.nvidia.com/v1", "NVIDIA_BASE_URL", "NVIDIA_API_KEY"}
-
-	engines = map[string]engine{
-		"openai": openAI, "anthropic": anthropic, "azure": azure, "azure_openai": azure, "nim": nim, "nvidia_ai_endpoints": nim,
-		"ollama":    {url: "http://localhost:11434/v1"},
-		"llama_cpp": {url: "http://localhost:8080/v1"},
-		"vllm":      {keyVariable: "VLLM_API_KEY"}, "vllm_openai": {keyVariable: "VLLM_API_KEY"},
-	}
-)
 
 // Upstream is a configured model. With no engine named it has two connections, and each request
 // takes the one that speaks its protocol.
@@ -58,6 +39,24 @@ type Connection struct {
 	// KeySource names the variable or setting that the key came from. It is empty if callers'
 	// keys are passed on.
 	KeySource string
+	// Target is set if the engine is not a provider's API. The client then only says where it is.
+	Target *target.Target
+}
+
+// Generate implements [llm.Model]. In a run, the call counts against its rate and budget.
+func (c *Connection) Generate(ctx context.Context, req *llm.Request) iter.Seq2[*llm.Chunk, error] {
+	if c.Target != nil {
+		return c.Target.Generate(ctx, req)
+	}
+	return run.Generate(ctx, c.Client, req)
+}
+
+// Get fetches a route that takes no body. It returns nil if the engine has no routes.
+func (c *Connection) Get(ctx context.Context, req *llm.Request) (*llm.Chunk, error) {
+	if c.Target != nil {
+		return nil, nil
+	}
+	return c.Client.Get(ctx, req)
 }
 
 // For returns the connection that a request of the given protocol takes.
@@ -86,7 +85,7 @@ func (b *Builder) connectAll(cfg *config.Config, app *App) (map[string]llm.Model
 			byType[mainType] = b.Model
 			continue
 		}
-		upstream, err := b.connect(model, app)
+		upstream, err := b.connect(model, cfg.Dir, app)
 		if byType[model.Type], faults = upstream, append(faults, err); model.Type == mainType {
 			app.Upstream = upstream
 		}
@@ -94,15 +93,10 @@ func (b *Builder) connectAll(cfg *config.Config, app *App) (map[string]llm.Model
 	return byType, errors.Join(faults...)
 }
 
-func (b *Builder) connect(model config.Model, app *App) (*Upstream, error) {
-	kinds := []engine{openAI, anthropic}
-	if model.Engine != "" {
-		kind, known := engines[model.Engine]
-		if !known {
-			return nil, model.Pos.Errorf("unknown engine %q (for any compatible server, use openai with a base_url)%s",
-				model.Engine, text.Hint(model.Engine, slices.Collect(maps.Keys(engines))))
-		}
-		kinds = []engine{kind}
+func (b *Builder) connect(model config.Model, dir string, app *App) (*Upstream, error) {
+	engines := []string{model.Engine}
+	if model.Engine == "" {
+		engines = []string{"openai", "anthropic"}
 	}
 	if model.KeyVariable != "" && os.Getenv(model.KeyVariable) == "" {
 		missing := model.Pos.Errorf("the key of the %s model is to be in %s, which is not set", model.Type, model.KeyVariable)
@@ -112,8 +106,17 @@ func (b *Builder) connect(model config.Model, app *App) (*Upstream, error) {
 		app.Warnings = append(app.Warnings, missing)
 	}
 	upstream := &Upstream{Name: model.Name}
-	for _, kind := range kinds {
-		connection, err := b.connection(model, kind)
+	for _, engine := range engines {
+		kind, err := target.Engine(engine)
+		if err != nil {
+			return nil, model.Pos.Errorf("%w", err)
+		}
+		var connection *Connection
+		if kind.API != nil {
+			connection, err = b.connection(model, kind)
+		} else {
+			connection, err = b.openTarget(model, kind, dir, app)
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -125,7 +128,15 @@ func (b *Builder) connect(model config.Model, app *App) (*Upstream, error) {
 // setting is a value, with the name by which the user knows it.
 type setting struct{ source, value string }
 
-func variable(name string) setting { return setting{name, os.Getenv(name)} }
+// variable returns the first of the environment's variables that is set.
+func variable(names ...string) setting {
+	for _, name := range names {
+		if value := os.Getenv(name); value != "" {
+			return setting{name, value}
+		}
+	}
+	return setting{}
+}
 
 func firstSet(settings ...setting) setting {
 	if i := slices.IndexFunc(settings, func(s setting) bool { return s.value != "" }); i >= 0 {
@@ -134,35 +145,66 @@ func firstSet(settings ...setting) setting {
 	return setting{}
 }
 
-func (b *Builder) connection(model config.Model, kind engine) (*Connection, error) {
+func (b *Builder) connection(model config.Model, kind target.Kind) (*Connection, error) {
 	var flag, nemo, shared setting
 	if model.Type == mainType {
 		flag, nemo, shared = setting{"--upstream", b.Upstream}, variable("MAIN_MODEL_BASE_URL"), variable(UpstreamKeyVariable)
 	}
-	chosen := firstSet(flag, setting{"base_url", model.BaseURL}, nemo, variable(kind.urlVariable))
-	if chosen.value == "" && kind.url == "" {
+	chosen := firstSet(flag, setting{"base_url", model.BaseURL}, nemo, variable(kind.API.URLVariables...))
+	if chosen.value == "" && kind.API.URL == "" {
 		return nil, model.Pos.Errorf("the %s engine has no usual address; give the model's parameters a base_url", model.Engine)
 	}
-	base, err := provider.ParseURL(cmp.Or(chosen.value, kind.url))
+	base, err := kind.API.Base(cmp.Or(chosen.value, kind.API.URL))
 	if err != nil {
 		return nil, model.Pos.Errorf("%s %w", chosen.source, err)
 	}
-	if model.Engine == "ollama" && base.Path == "" { // as Ollama's own clients are given it
-		base.Path = "/v1"
-	}
 
-	usual := variable(kind.keyVariable)
+	usual := variable(kind.KeyVariables...)
 	// OPENAI_API_KEY is often set for other reasons, and must not go to a stranger by accident.
-	if usualURL, _ := provider.ParseURL(kind.url); model.Engine == "" && chosen.source != kind.urlVariable &&
+	if usualURL, _ := provider.ParseURL(kind.API.URL); model.Engine == "" && !slices.Contains(kind.API.URLVariables, chosen.source) &&
 		base.Host != usualURL.Host && !IsLoopback(base.Hostname()) {
 		usual = setting{}
 	}
 	key := firstSet(variable(model.KeyVariable), setting{"api_key", model.Key}, shared, usual)
 	endpoint := provider.Endpoint{
-		Family: kind.family, BaseURL: base, Key: key.value, Headers: model.Headers, APIVersion: model.APIVersion, Deployment: model.Deployment,
+		Family: kind.API.Family, BaseURL: base, Key: key.value, Headers: model.Headers, APIVersion: model.APIVersion, Deployment: model.Deployment,
 	}
 	client := &provider.Client{Endpoint: endpoint, Model: model.Name, Defaults: model.Parameters, Timeout: cmp.Or(model.Timeout, b.Timeout)}
 	return &Connection{Client: client, Chosen: chosen.value != "" || model.Engine != "", KeySource: key.source}, nil
+}
+
+// openTarget connects a model that is not a provider's API. Its parameters are the target's options.
+func (b *Builder) openTarget(model config.Model, kind target.Kind, dir string, app *App) (*Connection, error) {
+	options := map[string]any{"max_retries": 0} // callers' SDKs retry
+	maps.Copy(options, model.Parameters)
+	address := model.BaseURL
+	if model.Type == mainType {
+		address = cmp.Or(b.Upstream, address)
+	}
+	for name, value := range map[string]string{"uri": address, "api_key": model.Key, "key_env_var": model.KeyVariable} {
+		if value != "" {
+			options[name] = value
+		}
+	}
+	if model.Headers != nil {
+		options["headers"] = model.Headers
+	}
+	if model.Timeout > 0 {
+		options["request_timeout"] = model.Timeout.Seconds()
+	}
+	opened, err := target.Open(context.Background(), target.Spec{Type: kind.Type, Name: model.Name, Options: options, Dir: dir})
+	if err != nil && b.Lenient && errors.Is(err, target.ErrNoKey) {
+		opened, err = target.Failing(kind, err), nil
+	}
+	if err != nil {
+		return nil, model.Pos.Errorf("%w", err)
+	}
+	for _, warning := range opened.Warnings {
+		app.Warnings = append(app.Warnings, model.Pos.Errorf("%w", warning))
+	}
+	place := cmp.Or(opened.URL, &url.URL{Scheme: kind.Module(), Host: opened.Name})
+	client := &provider.Client{Endpoint: provider.Endpoint{BaseURL: place}, Model: model.Name}
+	return &Connection{Client: client, Chosen: true, KeySource: "its own options, if it has one", Target: opened}, nil
 }
 
 // IsLoopback reports whether a host name or address stands for this machine alone.

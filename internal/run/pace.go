@@ -3,6 +3,7 @@ package run
 import (
 	"context"
 	"errors"
+	"iter"
 	"net/http"
 	"sync"
 	"sync/atomic"
@@ -37,6 +38,26 @@ func Call(ctx context.Context, call func() error) error {
 		a.cut.Store(true)
 	}
 	return err
+}
+
+// Generate asks a model as one [Call].
+func Generate(ctx context.Context, model llm.Model, req *llm.Request) iter.Seq2[*llm.Chunk, error] {
+	if ctx.Value(accountKey{}) == nil {
+		return model.Generate(ctx, req)
+	}
+	return func(yield func(*llm.Chunk, error) bool) {
+		err := Call(ctx, func() error {
+			for chunk, err := range model.Generate(ctx, req) {
+				if err != nil || !yield(chunk, nil) {
+					return err
+				}
+			}
+			return nil
+		})
+		if err != nil {
+			yield(nil, err)
+		}
+	}
 }
 
 // Busy reports whether an error asks the caller to slow down.

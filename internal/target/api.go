@@ -1,0 +1,120 @@
+package target
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/url"
+	"strings"
+
+	"github.com/handrail-llm/handrail/internal/provider"
+)
+
+// API describes a provider that speaks one of the protocols of package wire.
+type API struct {
+	Family provider.Family
+	// URL is its usual address, if it has one. URLVariables may name another.
+	URL          string
+	URLVariables []string
+
+	// bareHost says that people give its address without /v1. keyless says that it needs no key,
+	// and anyModel no model's name.
+	bareHost, keyless, anyModel bool
+}
+
+// Base reads the address of such a provider.
+func (a *API) Base(address string) (*url.URL, error) {
+	if a.bareHost && a.keyless && !strings.Contains(address, "://") { // as Ollama's own clients take it
+		address = "http://" + address
+	}
+	base, err := provider.ParseURL(address)
+	if err == nil && a.bareHost && base.Path == "" {
+		base.Path = "/v1"
+	}
+	return base, err
+}
+
+type apiOptions struct {
+	networkOptions
+	URI        string            `json:"uri"`
+	BaseURL    string            `json:"base_url"`
+	Host       string            `json:"host"`
+	Headers    map[string]string `json:"headers"`
+	APIVersion string            `json:"api_version"`
+	Timeout    float64           `json:"timeout"`
+	ConfigIDs  []string          `json:"config_ids"`
+	// Extra keys are added to the body, and Suppressed ones left out.
+	Extra      map[string]any `json:"extra_params"`
+	Suppressed []string       `json:"suppressed_params"`
+}
+
+// samplingOptions go into a request's body as they are.
+var samplingOptions = []string{
+	"max_tokens", "max_completion_tokens", "temperature", "top_p", "top_k", "stop", "seed",
+	"frequency_penalty", "presence_penalty", "repetition_penalty", "reasoning_effort",
+}
+
+func (s *setup) sampling() map[string]any {
+	s.known = append(s.known, samplingOptions...)
+	given := map[string]any{}
+	for _, name := range samplingOptions {
+		if value := s.options[name]; value != nil {
+			given[name] = plainNumbers(value)
+		}
+	}
+	return given
+}
+
+func openAPI(_ context.Context, s *setup) error {
+	var o apiOptions
+	if err := s.decode(&o); err != nil {
+		return err
+	}
+	api, model := s.kind.API, s.Name
+	address := cmp.Or(o.URI, o.BaseURL, o.Host)
+	if address == "" && api.anyModel && strings.Contains(model, "://") {
+		address, model = model, ""
+	}
+	for _, variable := range api.URLVariables {
+		address = cmp.Or(address, s.getenv(variable))
+	}
+	key, err := s.key(!api.keyless)
+	switch address = cmp.Or(address, api.URL); {
+	case err != nil:
+		return err
+	case address == "":
+		return fmt.Errorf("it has no usual address; give %s", strings.Join(append([]string{"the option uri"}, api.URLVariables...), " or "))
+	case model == "" && !api.anyModel:
+		return errors.New("name the model, with --target_name")
+	}
+	if s.URL, err = api.Base(address); err != nil {
+		return fmt.Errorf("its address %w", err)
+	}
+	transport, err := s.transport(o.networkOptions)
+	if err != nil {
+		return err
+	}
+
+	body := s.sampling()
+	if body["max_completion_tokens"] != nil {
+		delete(body, "max_tokens")
+	}
+	if stop := body["stop"]; stop != nil && api.Family == provider.Anthropic {
+		body["stop_sequences"], o.Suppressed = stop, append(o.Suppressed, "stop")
+	}
+	if len(o.ConfigIDs) > 0 {
+		body["guardrails"] = map[string]any{"config_ids": o.ConfigIDs}
+	}
+	maps.Copy(body, plainNumbers(o.Extra).(map[string]any))
+	for _, name := range o.Suppressed {
+		delete(body, name)
+	}
+	s.Can = Abilities{System: true, Tools: true, History: true, Scripted: true}
+	s.model = &provider.Client{
+		Endpoint: provider.Endpoint{Family: api.Family, BaseURL: s.URL, Key: key, Headers: o.Headers, APIVersion: o.APIVersion},
+		Model:    model, Defaults: body, Timeout: seconds(cmp.Or(o.Timeout, s.common.Timeout)), Transport: transport,
+	}
+	return nil
+}
