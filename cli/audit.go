@@ -11,12 +11,14 @@ import (
 func newAudit() *cobra.Command {
 	cmd := &cobra.Command{Use: "audit", Short: "Read the record of blocks and edits", RunE: refuseBareGroup}
 	var since, until moment
+	database := addDatabaseFlag(cmd)
 	export := &cobra.Command{
 		Use:     "export",
 		Short:   "Print audit records as JSON Lines, oldest first",
 		Example: "  handrail audit export --since 7d > audit.jsonl",
 		Args:    cobra.NoArgs,
-		RunE: addDatabaseFlag(cmd).run(func(cmd *cobra.Command, _ []string, s *store.Store) error {
+		PreRunE: database.mustExist,
+		RunE: database.run(func(cmd *cobra.Command, _ []string, s *store.Store) error {
 			out := bufio.NewWriter(cmd.OutOrStdout())
 			for record, err := range s.Audit(cmd.Context(), since.Time, until.Time) {
 				if err == nil {

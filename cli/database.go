@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -25,8 +27,20 @@ func addDatabaseFlag(cmd *cobra.Command) *databaseFlag {
 	return d
 }
 
+func (d *databaseFlag) chosen() string { return cmp.Or(d.location, os.Getenv(databaseVariable)) }
+
 func (d *databaseFlag) open(ctx context.Context) (*store.Store, error) {
-	return store.Open(ctx, cmp.Or(d.location, os.Getenv(databaseVariable)))
+	return store.Open(ctx, d.chosen())
+}
+
+// mustExist is a PreRunE that keeps a mistyped path from passing for an empty database.
+func (d *databaseFlag) mustExist(*cobra.Command, []string) error {
+	if path := d.chosen(); path != "" && !strings.ContainsAny(path, ":=") { // a URL is the server's to refuse
+		if _, err := os.Stat(path); err != nil {
+			return fmt.Errorf("there is no database: %w", err)
+		}
+	}
+	return nil
 }
 
 // run makes a command's RunE out of work on the database.

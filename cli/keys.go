@@ -79,7 +79,7 @@ func parseRate(rate string) (requests, seconds int, err error) {
 }
 
 func newKeysList(database *databaseFlag) *cobra.Command {
-	cmd := &cobra.Command{Use: "list", Short: "List the keys, revoked ones too", Args: cobra.NoArgs}
+	cmd := &cobra.Command{Use: "list", Short: "List the keys, revoked ones too", Args: cobra.NoArgs, PreRunE: database.mustExist}
 	format := formatFlag(cmd)
 	cmd.RunE = database.run(func(cmd *cobra.Command, _ []string, s *store.Store) error {
 		keys, err := s.Keys(cmd.Context())
@@ -114,9 +114,10 @@ func newKeysList(database *databaseFlag) *cobra.Command {
 
 func newKeysRevoke(database *databaseFlag) *cobra.Command {
 	return &cobra.Command{
-		Use:   "revoke NAME",
-		Short: "Revoke a key, given its name or the key itself",
-		Args:  cobra.ExactArgs(1),
+		Use:     "revoke NAME",
+		Short:   "Revoke a key, given its name or the key itself",
+		Args:    cobra.ExactArgs(1),
+		PreRunE: database.mustExist,
 		RunE: database.run(func(cmd *cobra.Command, args []string, s *store.Store) error {
 			keys, err := s.Keys(cmd.Context())
 			if err != nil {

@@ -36,7 +36,9 @@ func newTraces() *cobra.Command {
 	addTimeRange(cmd, &since, &until)
 	format := formatFlag(cmd)
 
-	cmd.RunE = addDatabaseFlag(cmd).run(func(cmd *cobra.Command, args []string, s *store.Store) error {
+	database := addDatabaseFlag(cmd)
+	cmd.PreRunE = database.mustExist
+	cmd.RunE = database.run(func(cmd *cobra.Command, args []string, s *store.Store) error {
 		if len(args) == 1 {
 			return printTrace(cmd, s, args[0], format.value)
 		}

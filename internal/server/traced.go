@@ -70,13 +70,14 @@ func (s *Server) awaitTraced(ctx context.Context) {
 }
 
 func (s *Server) logOutcome(ctx context.Context, q *traced, rules scrub.Rules) {
-	t, log := q.Trace, s.options.Log
+	t, log, explained := q.Trace, s.options.Log, false
 	for i := range t.Steps {
 		if step := &t.Steps[i]; step.Kind == trace.RailStep && step.Error != "" && ctx.Err() == nil {
 			log.Warn("a check failed", "trace_id", t.ID, "config", t.Config, "rail", step.Name, "stage", step.Stage, "error", rules.Text(step.Error))
+			explained = explained || step.Name == t.Rail
 		}
 	}
-	if t.Status == trace.Failed && t.Rail == "" && ctx.Err() == nil {
+	if t.Status == trace.Failed && !explained && ctx.Err() == nil {
 		log.Warn("a request failed", "trace_id", t.ID, "config", t.Config, "error", rules.Text(t.Error))
 	}
 	if log.Enabled(ctx, slog.LevelDebug) {

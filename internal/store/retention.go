@@ -35,6 +35,9 @@ func (s *Store) Prune(ctx context.Context, keep Retention, now time.Time) error 
 			if err != nil {
 				return err
 			}
+			if more { // another process can only try its luck at SQLite's lock
+				time.Sleep(10 * time.Millisecond)
+			}
 		}
 	}
 	return nil

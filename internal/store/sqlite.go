@@ -14,7 +14,7 @@ import (
 
 	"github.com/gofrs/flock"
 	"github.com/pressly/goose/v3"
-	_ "modernc.org/sqlite" // the driver
+	"modernc.org/sqlite"
 )
 
 // The writer syncs each commit, since an audit record must outlast a power cut. It takes the write
@@ -35,6 +35,7 @@ func openSQLite(ctx context.Context, path string) (*Store, error) {
 	}
 	defer unlock()
 
+	_, _ = sqlite.Fdatasync(true) // as durable and quicker; a system that lacks it keeps fsync
 	address := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}
 	s := &Store{dialect: goose.DialectSQLite3, name: path}
 	if s.file, err = os.Stat(path); err != nil {
