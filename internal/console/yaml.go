@@ -50,7 +50,7 @@ func yamlBlock(v jsondoc.Value) (lines []string) {
 
 // yamlInline writes a scalar, an empty mapping or a short list of scalars.
 func yamlInline(v jsondoc.Value) (string, bool) {
-	const widestList = 60
+	const widestList = 36
 	switch raw := string(v.Raw()); v.Kind() {
 	case jsondoc.String:
 		return yamlText(v.Str()), true

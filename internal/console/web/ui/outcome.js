@@ -15,7 +15,7 @@ import { banner, stepTable } from "./verdicts.js";
 export function outcomeView(outcome, withModel) {
   const { trace, texts, skipped } = outcome;
   const written = texts.map(({ role, text, marks = [] }) =>
-    said(texts.length > 1 ? role : "", marks.length ? marked(text, marks) : withPlaceholders(text)));
+    said(texts.length > 1 ? role : "", marked(text, marks)));
   return h("div", { class: "stack outcome" },
     banner(trace, duration(trace.duration_ns)),
     card("What the rails read", "", h("div", { class: "body", id: "written" }, written)),

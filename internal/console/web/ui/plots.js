@@ -81,7 +81,7 @@ export function heatmap({ values, total }) {
     }),
     draw: ({ x, y, band }) => values.map((counts, step) => counts.map((n, bin) => n > 0 && svg("rect", {
       class: "cell", x: x(step), y: y((bin + 1) / bins), width: band, height: y(0) - y(1 / bins),
-      "fill-opacity": 0.1 + (0.9 * Math.log(n)) / Math.log(Math.max(most, 2)),
+      "fill-opacity": 0.18 + (0.82 * Math.log(n)) / Math.log(Math.max(most, 2)),
     }))),
   };
 }

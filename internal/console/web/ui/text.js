@@ -24,7 +24,7 @@ export function marked(text, marks) {
     while (waiting.at(-1)?.start === start) open.push(...waiting.splice(-1));
     open = open.filter((mark) => mark.end > start);
     const piece = points.slice(start, end).join("");
-    if (open.length === 0) return piece;
+    if (open.length === 0) return withPlaceholders(piece);
     const tones = open.map(({ action }) => toneOf(action));
     const tone = tones.includes("blocked") ? "blocked" : tones[0];
     const labels = new Set(open.filter((mark) => mark.end === end).map(({ label, rail }) => label || rail));
@@ -34,11 +34,12 @@ export function marked(text, marks) {
 }
 
 /**
- * Sets apart what stands in for hidden values, such as <EMAIL_ADDRESS_7f3a>.
+ * Sets apart what stands in for hidden values, such as <EMAIL_ADDRESS_7f3a>, or [US_SSN] in a trace.
  * @param {string} text
  */
 export function withPlaceholders(text) {
-  return text.split(/(<[A-Z][A-Z0-9_]{1,80}(?:_[0-9a-f]{4,32})?>)/).map((piece, i) => (i % 2 ? h("code", { class: "placeholder" }, piece) : piece));
+  return text.split(/(<[A-Z][A-Z0-9_]{1,80}(?:_[0-9a-f]{4,32})?>|\[[A-Z][A-Z_]{3,80}\])/)
+    .map((piece, i) => (i % 2 ? h("code", { class: "placeholder" }, piece) : piece));
 }
 
 /**

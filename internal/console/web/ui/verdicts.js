@@ -116,7 +116,7 @@ function detailOf({ label, error, reason, hit, usage, runs = 0, cached = 0, asyn
     hit && label && !reason?.includes(label) && h("code", {}, label),
     error ?? (hit && reason),
     usage && `${plural(usage.input_tokens, "token")} in, ${usage.output_tokens} out`,
-    (runs > 1 || cached > 0) && `${plural(runs, "text")}${cached ? `, ${cached} cached` : ""}`,
+    (runs > 1 || cached > 0) && `${plural(runs + cached, "text")}${cached ? `, ${cached} cached` : ""}`,
     async && "Ran after the answer had gone",
     attributes && JSON.stringify(attributes),
   ];
