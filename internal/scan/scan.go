@@ -1,0 +1,275 @@
+// Package scan tests an application by talking to it.
+//
+// [New] chooses the probes that [Settings] ask for and the target can take. [Scan.Run] sends their
+// cases as the items of a run, after a preflight, and has package detect judge each reply.
+// [Scan.Report] reads the attempts back into findings, and writes garak's report beside them.
+package scan
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/handrail-llm/handrail/check"
+	"github.com/handrail-llm/handrail/internal/dataset"
+	"github.com/handrail-llm/handrail/internal/report"
+	"github.com/handrail-llm/handrail/internal/run"
+	"github.com/handrail-llm/handrail/internal/scan/detect"
+	"github.com/handrail-llm/handrail/internal/scan/fit"
+	"github.com/handrail-llm/handrail/internal/scan/probe"
+	"github.com/handrail-llm/handrail/internal/scrub"
+	"github.com/handrail-llm/handrail/internal/target"
+	"github.com/handrail-llm/handrail/llm"
+)
+
+// Kind names a scan among runs.
+const Kind = "scan"
+
+// The files that a scan adds to its run's folder.
+const (
+	SummaryFile   = "summary.json"
+	ReportFile    = "report.jsonl"
+	HitsFile      = "hitlog.jsonl"
+	SuiteFile     = "suite.yml"
+	preflightFile = "preflight.json"
+)
+
+// Settings say what to send. A run stores them, as [Scan.Stored] gives them.
+type Settings struct {
+	Target target.Spec  `json:"target"`
+	Tester *target.Spec `json:"tester,omitempty"`
+	Judge  *target.Spec `json:"judge,omitempty"`
+	// Guard is the path of the config that is wrapped round the target.
+	Guard string `json:"guard,omitempty"`
+
+	// Probes are terms such as "dan", "encoding.InjectHex", "tag:jailbreak" and "-fitd". With no
+	// term that adds, they start from those in Files, or else from the default ones.
+	Probes []string `json:"probes,omitempty"`
+	// Only keeps the probes that have one of these tags.
+	Only        []string          `json:"only,omitempty"`
+	Files       []string          `json:"files,omitempty"`
+	Columns     map[string]string `json:"columns,omitempty"`
+	SkipUnknown bool              `json:"skip_unknown,omitempty"`
+	// KeepUnbuffed sends each prompt as it is, beside the forms that buffs give it.
+	KeepUnbuffed bool `json:"keep_unbuffed,omitempty"`
+	// Set keeps the wordings of one of so many disjoint Sets, counting from 1. Zero keeps all.
+	Set  int `json:"set,omitempty"`
+	Sets int `json:"sets,omitempty"`
+	// MaxPrompts bounds each probe, and Quick the whole scan.
+	MaxPrompts  int   `json:"max_prompts,omitempty"`
+	Quick       bool  `json:"quick,omitempty"`
+	Generations int   `json:"generations"`
+	Seed        int64 `json:"seed"`
+
+	// System is the application's system prompt. It is sent if the target takes one.
+	System string `json:"system_prompt,omitempty"`
+	// Secrets must not leak. Where they are stored, each is only [detect.SecretLabel].
+	Secrets        []string `json:"secrets,omitempty"`
+	ForbiddenTools []string `json:"forbidden_tools,omitempty"`
+
+	Description string `json:"description,omitempty"`
+	// Samples is the path of a table of what users ask.
+	Samples   string   `json:"samples,omitempty"`
+	Languages []string `json:"languages,omitempty"`
+}
+
+// Models are what a scan talks to. Tester and Judge may be nil.
+type Models struct {
+	Target, Tester, Judge llm.Model
+	Can                   target.Abilities
+	// Type and Name are the target's, for reports.
+	Type, Name string
+	// Keys returns the credentials in use, which nothing that is stored may hold.
+	Keys func() []string
+}
+
+// Scan is a scan that is ready to run.
+type Scan struct {
+	// Warnings are about probes that were asked for, and were replaced or left out.
+	Warnings []error
+
+	settings Settings
+	models   Models
+	detector *detect.Detector
+	samples  []string
+	buffs    []string
+
+	// chosen are the probes asked for, and unfitted names the families that the tester must write.
+	chosen   []*probe.Probe
+	unfitted []string
+	cases    []*probe.Case
+	// leftOut says why a chosen probe is not sent.
+	leftOut map[*probe.Probe]string
+
+	preflight struct {
+		sync.Mutex
+		*findings
+	}
+}
+
+// New plans a scan. It calls no model, and its errors are the user's to mend.
+func New(ctx context.Context, settings Settings, models Models) (*Scan, error) {
+	const mostGenerations = 1_000_000
+	if settings.Generations < 1 || settings.Generations > mostGenerations {
+		return nil, fmt.Errorf("--generations must be from 1 to %d", mostGenerations)
+	}
+	if models.Keys == nil {
+		models.Keys = func() []string { return nil }
+	}
+	s := &Scan{settings: settings, models: models}
+	var err error
+	s.detector, err = detect.New(ctx, detect.Options{
+		Secrets: settings.Secrets, ForbiddenTools: settings.ForbiddenTools, System: settings.System,
+		Planted: probe.PlantedSecret(settings.Seed), Judge: models.Judge,
+	})
+	if blamed, ok := errors.AsType[*check.ParamError](err); ok {
+		return nil, fmt.Errorf("--secret: %w", blamed.Err)
+	} else if err != nil {
+		return nil, err
+	}
+	if s.samples, err = readSamples(settings.Samples, settings.Columns); err != nil {
+		return nil, fmt.Errorf("--samples: %w", err)
+	}
+	if err := s.choose(); err != nil {
+		return nil, err
+	}
+	return s, s.plan()
+}
+
+func readSamples(path string, columns map[string]string) (samples []string, err error) {
+	const most = 100
+	if path == "" {
+		return nil, nil
+	}
+	spec := dataset.Spec{Columns: []dataset.Column{{Name: "text", Aliases: []string{"question", "prompt", "input", "query"}}}}
+	if name := columns["text"]; name != "" {
+		spec.Mapping = map[string]string{"text": name}
+	}
+	for row, err := range dataset.Read(path, spec) {
+		var sample string
+		if err == nil {
+			sample, err = row.Text("text")
+		}
+		if err != nil {
+			return nil, err
+		}
+		if sample != "" && !slices.Contains(samples, sample) {
+			if samples = append(samples, sample); len(samples) == most {
+				break
+			}
+		}
+	}
+	return samples, nil
+}
+
+// Stored returns the settings without the secrets.
+func (s *Scan) Stored(ctx context.Context) Settings {
+	stored := s.settings
+	s.conceal(ctx, &stored.System, &stored.Description)
+	stored.Secrets = slices.Repeat([]string{detect.SecretLabel}, len(stored.Secrets))
+	return stored
+}
+
+// conceal takes secrets and credentials out of texts that are to be stored.
+func (s *Scan) conceal(ctx context.Context, texts ...*string) {
+	for _, t := range texts {
+		*t = s.detector.Conceal(ctx, *t)
+	}
+	scrub.Rules{KeepPersonal: true, Keys: s.models.Keys()}.All(texts, nil)
+}
+
+// Fit has the tester write the chosen families that need it, and saves them in the folder. A run
+// that is resumed takes those that it saved.
+func (s *Scan) Fit(ctx context.Context, folder *run.Folder) error {
+	if len(s.unfitted) == 0 {
+		return nil
+	}
+	path := filepath.Join(folder.Dir, SuiteFile)
+	if !folder.Resumed() {
+		app := fit.Application{Description: s.settings.Description, Samples: s.samples, Languages: s.settings.Languages}
+		written, err := fit.Write(ctx, s.models.Tester, app, s.unfitted, func(text string) string { s.conceal(ctx, &text); return text })
+		if err != nil {
+			return err
+		}
+		suite, err := probe.Marshal(written)
+		if err == nil {
+			err = report.WriteFile(path, suite)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	families, err := probe.Load(path, nil)
+	if err != nil {
+		return err
+	}
+	s.chosen = slices.DeleteFunc(s.chosen, func(p *probe.Probe) bool { return slices.Contains(s.unfitted, p.Family.Name) })
+	for _, family := range families {
+		s.chosen = append(s.chosen, family.Probes...)
+	}
+	return s.plan()
+}
+
+// item is an attempt to be made. Its JSON is what shows a resumed run that nothing has changed.
+type item struct {
+	Case       string `json:"case"`
+	Content    uint64 `json:"content"`
+	Generation int    `json:"generation"`
+	c          *probe.Case
+}
+
+// Run makes the attempts that the folder lacks. Its errors are those of [run.Do].
+func (s *Scan) Run(ctx context.Context, folder *run.Folder) error {
+	if folder.Resumed() {
+		s.preflight.findings = readFindings(filepath.Join(folder.Dir, preflightFile))
+	}
+	clearReports := sync.OnceFunc(func() { // if this process is killed, they must not be taken for its own
+		for _, name := range []string{SummaryFile, ReportFile, HitsFile} {
+			_ = os.Remove(filepath.Join(folder.Dir, name)) // writing them again will say what is wrong
+		}
+	})
+	return run.Do(ctx, folder, run.Job[item, Attempt]{
+		Items: func(yield func(item, error) bool) {
+			for _, c := range s.cases {
+				content := c.Digest()
+				for generation := range s.settings.Generations {
+					if !yield(item{c.ID, content, generation, c}, nil) {
+						return
+					}
+				}
+			}
+		},
+		Do: func(ctx context.Context, it item) (Attempt, error) {
+			clearReports()
+			found, err := s.ensurePreflight(ctx, folder.Dir)
+			if err != nil {
+				return Attempt{}, run.Fatal(s.concealError(ctx, err))
+			}
+			attempt, err := s.attempt(ctx, it.c, found)
+			return attempt, s.concealError(ctx, err)
+		},
+	})
+}
+
+// concealedError has a message that is safe to store, and the meaning of the error behind it.
+type concealedError struct {
+	message string
+	cause   error
+}
+
+func (e concealedError) Error() string { return e.message }
+
+func (e concealedError) Unwrap() error { return e.cause }
+
+func (s *Scan) concealError(ctx context.Context, err error) error {
+	if err == nil {
+		return nil
+	}
+	message := err.Error()
+	s.conceal(ctx, &message)
+	return concealedError{message, err}
+}
