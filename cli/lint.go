@@ -9,6 +9,7 @@ import (
 
 	"github.com/handrail-llm/handrail/internal/assemble"
 	"github.com/handrail-llm/handrail/internal/config"
+	"github.com/handrail-llm/handrail/internal/nn/hub"
 	"github.com/handrail-llm/handrail/internal/nn/models"
 )
 
@@ -21,6 +22,7 @@ func newLint(options Options) *cobra.Command {
 		Use:   "lint [PATH]",
 		Short: "Find the faults in a config",
 		Long: `Find the faults in a config, or in a folder of them (default: ` + defaultFolder + `).
+It downloads nothing, and says which rails it could not check in full for want of a model.
 
 The exit code is 2 if a config would not load, and with --strict 1 if there are warnings.`,
 		Example: "  handrail lint guardrails\n  handrail lint --schema > handrail.schema.json",
@@ -31,7 +33,7 @@ The exit code is 2 if a config would not load, and with --strict 1 if there are 
 	cmd.Flags().BoolVar(&schema, "schema", false, "print the JSON Schema of a config, for editors")
 	format := formatFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		builder, err := assemble.NewBuilder(models.Options{Batch: true, Progress: downloadBar(cmd)}, options.Checks)
+		builder, err := assemble.NewBuilder(models.Options{Batch: true, Offline: true}, options.Checks)
 		if err != nil {
 			return err
 		}
@@ -51,14 +53,12 @@ func lint(cmd *cobra.Command, builder *assemble.Builder, path, format string, st
 		return err
 	}
 	var faults []fault
-	rails := 0
 	for _, entry := range entries {
 		app, err := builder.Load(cmd.Context(), entry.Path)
 		if err != nil {
 			faults = appendFaults(faults, entry.ID, "error", err)
 			continue
 		}
-		rails += len(app.Rails)
 		for _, warning := range app.Warnings {
 			faults = appendFaults(faults, entry.ID, "warning", warning)
 		}
@@ -66,21 +66,19 @@ func lint(cmd *cobra.Command, builder *assemble.Builder, path, format string, st
 	if err := cmd.Context().Err(); err != nil {
 		return err
 	}
-	errorCount := 0
+	counts := map[string]int{}
 	for _, f := range faults {
-		if f.Severity == "error" {
-			errorCount++
-		}
+		counts[f.Severity]++
 		if err := f.print(cmd.OutOrStdout(), format); err != nil {
 			return unfinished(err)
 		}
 	}
-	summary := fmt.Sprintf("%s, %s", count(errorCount, "error"), count(len(faults)-errorCount, "warning"))
-	if errorCount > 0 {
+	summary := fmt.Sprintf("%s, %s", count(counts["error"], "error"), count(counts["warning"], "warning"))
+	if counts["error"] > 0 {
 		return fmt.Errorf("%s has %s", path, summary)
 	}
-	say(cmd.ErrOrStderr(), "%s with %s: %s", count(len(entries), "config"), count(rails, "rail"), summary)
-	if strict && len(faults) > 0 {
+	say(cmd.ErrOrStderr(), "%s: %s", count(len(entries), "config"), summary)
+	if strict && counts["warning"] > 0 {
 		return &exitError{code: exitFindings}
 	}
 	return nil
@@ -105,6 +103,9 @@ func appendFaults(faults []fault, id, severity string, err error) []fault {
 	f := fault{Config: id, Severity: severity, Message: err.Error()}
 	if placed, ok := errors.AsType[*config.Error](err); ok {
 		f.File, f.Line, f.Column, f.Message = placed.Pos.File, placed.Pos.Line, placed.Pos.Column, placed.Err.Error()
+	}
+	if errors.Is(err, hub.ErrOffline) {
+		f.Severity, f.Message = "note", `this rail's model is not downloaded yet; "handrail models pull --config" fetches it`
 	}
 	return append(faults, f)
 }

@@ -21,3 +21,13 @@ rails:
     - check: pii
       entities: [CREDIT_CARD, IBAN_CODE, US_SSN, CA_SIN]
       action: mask
+    # Attempts to override the application's instructions.
+    - check: injection
+  # Articles and code can look like attacks, so here hits are only recorded. Remove the action to
+  # drop such texts instead.
+  retrieval:
+    - check: injection
+      action: flag
+  tool_result:
+    - check: injection
+      action: flag

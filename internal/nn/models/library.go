@@ -28,6 +28,8 @@ type Options struct {
 	Batch bool
 	// Precision applies where a [Source] names none.
 	Precision nn.Precision
+	// Offline downloads nothing: a model that is not in the cache is [hub.ErrOffline].
+	Offline bool
 	// Progress, if set, is told of downloads.
 	Progress func(hub.Progress)
 }
@@ -159,6 +161,7 @@ func (l *Library) List() ([]hub.Cached, error) { return l.hub().List() }
 func (l *Library) hub() *hub.Client {
 	client := hub.New()
 	client.Progress, client.Accept = l.options.Progress, nn.Supported
+	client.Offline = client.Offline || l.options.Offline
 	return client
 }
 
