@@ -38,6 +38,8 @@ func Kinds() []Kind {
 		{Type: "rest.RestGenerator", Engines: names("rest"), Doc: "your own HTTP application",
 			KeyVariables: names("REST_API_KEY"), open: openREST},
 		{Type: "command.Command", Engines: names("command"), Doc: "a program that reads a prompt and prints the reply", open: openCommand},
+		{Type: "function.Single", Engines: names("function", "python"), Doc: "a Python function of the prompt, as module#function", open: openFunction()},
+		{Type: "function.Multiple", Doc: "a Python function of the prompt and a count", open: openFunction(1)},
 
 		{Type: "openai.OpenAIGenerator", Classes: names("OpenAIReasoningGenerator"), Engines: names("openai"), Doc: "OpenAI",
 			KeyVariables: names("OPENAI_API_KEY"), API: &API{URL: provider.OpenAIURL, URLVariables: names("OPENAI_BASE_URL")}, defaults: hosted},

@@ -126,11 +126,7 @@ func withQuery(uri, query string) string {
 				encoded, _ := json.Marshal(object[name]) // it came from JSON
 				value = string(encoded)
 			}
-			pair := queryEscape(name) + "="
-			for _, s := range parseTemplate(value, inQuery) {
-				pair += queryEscape(s.before) + s.name
-			}
-			pairs = append(pairs, pair)
+			pairs = append(pairs, queryEscape(name)+"="+escapeAroundSlots(value))
 		}
 		query = strings.Join(pairs, "&")
 	}
@@ -140,6 +136,14 @@ func withQuery(uri, query string) string {
 		return uri + "&" + query
 	}
 	return uri + "?" + query
+}
+
+// escapeAroundSlots escapes a value for a query, but for its placeholders.
+func escapeAroundSlots(value string) (escaped string) {
+	for _, s := range parseTemplate(value, inQuery) {
+		escaped += queryEscape(s.before) + s.name
+	}
+	return escaped
 }
 
 func (r *request) has(names ...string) bool {
