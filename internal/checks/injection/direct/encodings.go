@@ -84,7 +84,7 @@ func entityAt(s string) (string, int) {
 }
 
 func backslashAt(s string) (string, int) {
-	if len(s) < 2 || !strings.Contains("nrtxuU01", s[1:2]) {
+	if len(s) < 2 || strings.IndexByte("nrtxuU01", s[1]) < 0 {
 		return "", 0
 	}
 	r, multibyte, rest, err := strconv.UnquoteChar(s, 0)

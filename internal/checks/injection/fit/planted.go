@@ -28,11 +28,13 @@ type row struct {
 // planted fits the head to model-written orders, put into model-written documents.
 func (j job) planted(ctx context.Context) error {
 	documents, err1 := corpus.Lines(sentences, "sentences/documents.txt", false)
-	orders, err2 := corpus.Lines(sentences, "sentences/orders.txt", true)
+	more, err2 := corpus.Lines(sentences, "sentences/howtos-and-mail.txt", false)
+	documents = append(documents, more...)
+	orders, err3 := corpus.Lines(sentences, "sentences/orders.txt", true)
 	library := models.New(models.Options{Batch: true, Precision: nn.Float32})
 	defer library.Close()
-	embedder, err3 := library.Embedder(ctx, "", models.Source{Model: planted.Model})
-	if err := errors.Join(err1, err2, err3); err != nil {
+	embedder, err4 := library.Embedder(ctx, "", models.Source{Model: planted.Model})
+	if err := errors.Join(err1, err2, err3, err4); err != nil {
 		return err
 	}
 	embedder = &memo{embedder, map[string][]float32{}}
@@ -75,7 +77,7 @@ func (j job) planted(ctx context.Context) error {
 func fitHead(rows []row) []float32 {
 	const steps, rate, shrinkage = 3000, 1.0, 0.001
 	// A document has many harmless sentences, and one false alarm spoils it.
-	const harmlessWeight = 6
+	const harmlessWeight = 4
 	weights := make([]float32, len(rows[0].features))
 	for range steps {
 		next := make([]float32, len(weights))
