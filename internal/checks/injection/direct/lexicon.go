@@ -163,7 +163,7 @@ var loadLexicon = sync.OnceValue(func() *lexicon {
 	l := new(lexicon)
 	var current concept
 	var disguised []func()
-	for line := range strings.Lines(text.Fold(lexiconFile).Text) {
+	for line := range strings.Lines(lexiconFile) {
 		if strings.HasPrefix(line, "#") {
 			continue
 		}
@@ -171,6 +171,10 @@ var loadLexicon = sync.OnceValue(func() *lexicon {
 			if name, ok := strings.CutSuffix(entry, ":"); ok {
 				current = conceptNames[name]
 				continue
+			}
+			// Folding leaves kana, Han and Hangul as they are, but is slow to find that out at start-up.
+			if entry < "ぁ" {
+				entry = text.Fold(entry).Text
 			}
 			l.addEntry(entry, current)
 			if c := current; c.isTelling() && text.IsASCII(entry) && !strings.HasSuffix(entry, "*") {
