@@ -54,6 +54,8 @@ type Trace struct {
 
 	// Exchange is filled in only if it is not nil when the request starts.
 	Exchange *Exchange `json:"-"`
+	// Explanation is filled in likewise, and then each model and action step gets its Detail too.
+	Explanation *Explanation `json:"-"`
 
 	mu sync.Mutex
 	// later gives the trace of work that goes on after the request.
@@ -76,6 +78,7 @@ type StepKind string
 const (
 	RailStep   StepKind = "rail"
 	ModelStep  StepKind = "model"
+	ActionStep StepKind = "action"
 	CustomStep StepKind = "custom"
 	// AuditStep is an entry that a rail's check made for the audit record, in its Attributes.
 	AuditStep StepKind = "audit"
@@ -84,7 +87,7 @@ const (
 // Step is a piece of work. All the runs of one rail at one stage share a step.
 type Step struct {
 	Kind StepKind `json:"kind"`
-	// Name is the rail's, or the model's type.
+	// Name is the rail's, the model's type, or that of the action which a flow executed.
 	Name string `json:"name"`
 	// Offset is when the work began, counted from the start of the trace.
 	Offset   time.Duration `json:"offset_ns"`
@@ -107,6 +110,12 @@ type Step struct {
 
 	Model string    `json:"model,omitempty"`
 	Usage llm.Usage `json:"usage,omitzero"`
+
+	// Rail and Task say what a model was called, or an action executed, for.
+	Rail string `json:"rail,omitempty"`
+	Task string `json:"task,omitempty"`
+	// Detail is set only if the trace has an Explanation.
+	Detail *Detail `json:"-"`
 
 	// Attributes are a custom step's own, or an audit step's entry.
 	Attributes map[string]any `json:"attributes,omitempty"`
