@@ -14,6 +14,7 @@ import (
 	"iter"
 	"log/slog"
 
+	"github.com/handrail-llm/handrail/action"
 	"github.com/handrail-llm/handrail/check"
 	"github.com/handrail-llm/handrail/internal/assemble"
 	"github.com/handrail-llm/handrail/internal/config"
@@ -29,6 +30,8 @@ type Options struct {
 	Model llm.Model
 	// Checks are your own, which the config can then name.
 	Checks []check.Spec
+	// Actions are what the config's Colang flows can execute.
+	Actions []action.Action
 	// MaskKey keys the hash that placeholders are made from. The default is HANDRAIL_MASK_KEY,
 	// or else a key that lasts as long as the guard.
 	MaskKey []byte
@@ -65,6 +68,7 @@ func build(ctx context.Context, options Options, read func(*assemble.Builder) (*
 	if builder.Model, builder.Shadow, builder.Log = options.Model, options.Shadow, options.Log; options.MaskKey != nil {
 		builder.MaskKey = options.MaskKey
 	}
+	builder.Actions = options.Actions
 	cfg, err := read(builder)
 	if err != nil {
 		return nil, err

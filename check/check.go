@@ -71,6 +71,8 @@ type Input struct {
 	Part llm.Part
 	// Turn is nil for a [Traits.Pure] check, and never nil otherwise.
 	Turn *Turn
+	// Earlier says that the part belongs to an earlier turn, and so has been checked before.
+	Earlier bool
 }
 
 // Turn is the conversation around a part.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/handrail-llm/handrail/action"
 	"github.com/handrail-llm/handrail/check"
 	"github.com/handrail-llm/handrail/internal/text"
 )
@@ -21,6 +22,8 @@ import (
 type Options struct {
 	// Checks are your own, which configs can then name.
 	Checks []check.Spec
+	// Actions are what configs' Colang flows can execute.
+	Actions []action.Action
 }
 
 // The exit codes, which are the same for every command.
@@ -88,7 +91,7 @@ func newRoot(options Options) *cobra.Command {
 	root.AddCommand(
 		newServe(options),
 		newCheck(options),
-		newInit(),
+		newInit(options),
 		newReport(),
 		newLint(options),
 		newCatalogue(options),

@@ -14,9 +14,11 @@ import (
 	"slices"
 	"time"
 
+	"github.com/handrail-llm/handrail/action"
 	"github.com/handrail-llm/handrail/check"
 	"github.com/handrail-llm/handrail/internal/checks"
 	"github.com/handrail-llm/handrail/internal/config"
+	"github.com/handrail-llm/handrail/internal/dialog"
 	"github.com/handrail-llm/handrail/internal/guard"
 	"github.com/handrail-llm/handrail/internal/nn/models"
 	"github.com/handrail-llm/handrail/internal/text"
@@ -31,6 +33,9 @@ type Builder struct {
 	// Specs is the catalogue of checks, and Library runs their local models.
 	Specs   []check.Spec
 	Library *models.Library
+	// Actions are what flows can execute. Dialogs keeps their state, by default in memory.
+	Actions []action.Action
+	Dialogs dialog.Store
 	// Upstream, if set, is the main model's base URL. Model, if set, is the main model itself.
 	Upstream string
 	Model    llm.Model
@@ -49,7 +54,7 @@ type Builder struct {
 // environment's, or else a new one.
 func NewBuilder(library models.Options, own []check.Spec) (*Builder, error) {
 	b := &Builder{Library: models.New(library), MaskKey: []byte(cmp.Or(os.Getenv(MaskKeyVariable), rand.Text()))}
-	b.Specs = checks.Catalogue(b.Library)
+	b.Specs, b.Dialogs = checks.Catalogue(b.Library), dialog.NewMemory()
 	for _, spec := range own {
 		if _, taken := b.Spec(spec.Name); taken {
 			return nil, fmt.Errorf("there is already a check named %q; give yours another name", spec.Name)
@@ -75,6 +80,7 @@ func (b *Builder) SpecsFor(cfg *config.Config) []check.Spec {
 // App is one config, ready for traffic. Close it to stop its Python workers.
 type App struct {
 	*guard.Guard
+	Dialog *dialog.Engine
 	// Upstream is nil if the main model was given in Go.
 	Upstream *Upstream
 	Warnings []*config.Error
@@ -103,13 +109,20 @@ func (b *Builder) Build(ctx context.Context, cfg *config.Config) (*App, error) {
 		return guard.ForChecks(modelType, byType[modelType]), nil
 	}}
 
+	if app.Dialog, err = b.buildDialog(ctx, cfg, env, byType[mainType]); err != nil {
+		return nil, err
+	}
+	app.Warnings = append(app.Warnings, app.Dialog.Warnings...)
+
 	var (
 		rails  []*guard.Rail
 		faults []error
 	)
 	for _, stage := range check.Stages() {
 		for _, configured := range cfg.Rails[stage] {
-			if rail, err := buildRail(ctx, env, b.SpecsFor(cfg), stage, configured); err != nil {
+			if configured.Flow != "" {
+				rails = append(rails, app.Dialog.Rail(stage, configured.Name))
+			} else if rail, err := buildRail(ctx, env, b.SpecsFor(cfg), stage, configured); err != nil {
 				faults = append(faults, err)
 			} else if slices.Contains(rail.Traits.Skips, stage) {
 				app.Warnings = append(app.Warnings, rail.Pos.Errorf("%s is turned off at the %s stage, so this rail is skipped", rail.Check, stage))
@@ -119,7 +132,9 @@ func (b *Builder) Build(ctx context.Context, cfg *config.Config) (*App, error) {
 			}
 		}
 	}
-	app.Guard, err = guard.New(guard.Options{Config: cfg, Rails: rails, Model: byType[mainType], MaskKey: b.MaskKey, Shadow: b.Shadow})
+	app.Guard, err = guard.New(guard.Options{
+		Config: cfg, Rails: rails, Model: app.Dialog.Model(), Composes: app.Dialog.Composes(), MaskKey: b.MaskKey, Shadow: b.Shadow,
+	})
 	if err = errors.Join(append(faults, err)...); err != nil {
 		_ = guard.CloseRails(rails) // the fault in the config is the one to report
 		return nil, err

@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/url"
 	"os"
+	"runtime"
 	"slices"
 
 	"github.com/handrail-llm/handrail/internal/config"
@@ -76,7 +77,7 @@ func (u *Upstream) Generate(ctx context.Context, req *llm.Request) iter.Seq2[*ll
 func (b *Builder) connectAll(cfg *config.Config, app *App) (map[string]llm.Model, error) {
 	configured := cfg.Models
 	if !slices.ContainsFunc(configured, func(m config.Model) bool { return m.Type == mainType }) {
-		configured = append(slices.Clone(configured), config.Model{Type: mainType})
+		configured = append(slices.Clone(configured), config.Model{Type: mainType, Engine: os.Getenv("MAIN_MODEL_ENGINE")})
 	}
 	byType := map[string]llm.Model{}
 	var faults []error
@@ -85,8 +86,11 @@ func (b *Builder) connectAll(cfg *config.Config, app *App) (map[string]llm.Model
 			byType[mainType] = b.Model
 			continue
 		}
+		if embedsLocally(model) {
+			continue
+		}
 		upstream, err := b.connect(model, cfg.Dir, app)
-		if byType[model.Type], faults = upstream, append(faults, err); model.Type == mainType {
+		if byType[model.Type], faults = completing(model, upstream), append(faults, err); model.Type == mainType {
 			app.Upstream = upstream
 		}
 	}
@@ -204,7 +208,9 @@ func (b *Builder) openTarget(model config.Model, kind target.Kind, dir string, a
 	}
 	place := cmp.Or(opened.URL, &url.URL{Scheme: kind.Module(), Host: opened.Name})
 	client := &provider.Client{Endpoint: provider.Endpoint{BaseURL: place}, Model: model.Name}
-	return &Connection{Client: client, Chosen: true, KeySource: "its own options, if it has one", Target: opened}, nil
+	connection := &Connection{Client: client, Chosen: true, KeySource: "its own options, if it has one", Target: opened}
+	runtime.AddCleanup(connection, func(t *target.Target) { go t.Close() }, opened) //nolint:errcheck // a reload has dropped its config
+	return connection, nil
 }
 
 // IsLoopback reports whether a host name or address stands for this machine alone.

@@ -23,6 +23,8 @@ type Config struct {
 	Parallel map[check.Stage]bool
 	// Context says how the application pastes documents and history into messages.
 	Context []Marker
+	// Dialog holds the flows and prompts.
+	Dialog Dialog
 
 	// BlockUnreadable ("unreadable: block") refuses requests with images, audio or files.
 	BlockUnreadable bool
@@ -59,6 +61,8 @@ type Model struct {
 	Engine string
 	// Name is the "model" key, or else "model_name" or "model" under "parameters".
 	Name string
+	// Completes ("mode: text") says that the model continues a text, and takes no messages.
+	Completes bool
 	// KeyVariable ("api_key_env_var") names the environment variable that holds the key.
 	KeyVariable string
 
@@ -80,6 +84,8 @@ type Rail struct {
 	// Name is the "name" key, or else the check's name, with "#2" and so on if the stage repeats it.
 	Name  string
 	Check string
+	// Flow is set if the rail is a Colang flow, with any parameters such as $model=x.
+	Flow string
 	// Params is a JSON object of the keys that belong to the check, valid against its schema.
 	Params json.RawMessage
 	// KeyPos says where each of the rail's keys was written.

@@ -101,7 +101,10 @@ func render(c *config.Config, err error) string {
 		return err.Error() + "\n"
 	}
 	var b strings.Builder
-	fmt.Fprintf(&b, "config%s\n", fields(*c, "ID", "Dir", "Models", "Rails", "Context", "Warnings"))
+	fmt.Fprintf(&b, "config%s\n", fields(*c, "ID", "Dir", "Models", "Rails", "Context", "Dialog", "Warnings"))
+	if dialog := fields(c.Dialog, "Digest", "Program", "Data", "LowestTemperature"); dialog != "" {
+		fmt.Fprintf(&b, "dialog%s\n", dialog)
+	}
 	for _, m := range c.Models {
 		fmt.Fprintf(&b, "model%s\n", fields(m))
 	}

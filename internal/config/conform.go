@@ -61,7 +61,7 @@ func branch(s *schema, n *node) *schema {
 	for _, option := range s.AnyOf {
 		want := typeFor(option, n)
 		if (want == "array") == (n.shape == list) && (want == "object") == (n.shape == mapping) {
-			if first := s.AnyOf[0]; first.Items != nil && first.Items.Ref == railRef && n.get("check") != nil {
+			if first := s.AnyOf[0]; first.Items != nil && first.Items.Ref == railRef && (n.get("check") != nil || n.get("flow") != nil && n.get("flow").shape == scalar) {
 				break
 			}
 			return option

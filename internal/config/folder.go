@@ -73,7 +73,7 @@ func configures(file string) bool {
 	}
 	l := newLoader("", "", nil)
 	l.read(file, source)
-	return l.failures > 0 || len(l.claims)+len(l.config.Context) > 0
+	return l.failures > 0 || len(l.claims)+len(l.config.Context)+len(l.config.Dialog.Prompts) > 0
 }
 
 func noConfig(dir string) error {
@@ -83,7 +83,8 @@ func noConfig(dir string) error {
 // contents is what a folder holds, in order of name.
 type contents struct {
 	yaml, colang []string
-	kb           string // the knowledge base's folder, if it has files
+	// documents are the files under kb/, and python those that hold actions.
+	documents, python []string
 }
 
 func (c contents) empty() bool { return len(c.yaml)+len(c.colang) == 0 }
@@ -137,11 +138,15 @@ func (w *walk) folder(relative string, above []fs.FileInfo) error {
 				return err
 			}
 		case strings.HasPrefix(name, "kb/") && !isMainFile(entry.Name()):
-			w.kb = filepath.Join(w.root, "kb")
+			w.documents = append(w.documents, file)
 		case ending == ".yml", ending == ".yaml":
 			w.yaml = append(w.yaml, file)
 		case ending == ".co":
 			w.colang = append(w.colang, file)
+		case name == "config.py", name == "actions.py", ending == ".py" && strings.HasPrefix(name, "actions/"):
+			if err != nil || info.Size() > 0 {
+				w.python = append(w.python, file)
+			}
 		}
 	}
 	return nil

@@ -3,7 +3,7 @@ package config
 import "github.com/handrail-llm/handrail/check"
 
 // configKeys are the keys at the top of a file.
-var configKeys = keys[loader]{
+var configKeys = append(keys[loader]{
 	{"models", listOf(modelKeys.form("type")), "The model being guarded, and those that rails ask.", (*loader).addModels},
 	{"rails", strict(stageKeys.form()), "The rails of each stage, in the order in which they act.",
 		func(l *loader, v *node) { stageKeys.apply(l, v) }},
@@ -22,14 +22,14 @@ var configKeys = keys[loader]{
 		setting(func(c *Config, v *node) { c.AuditBestEffort = v.is("best_effort") })},
 	{"max_text", aSize, "The most text that one request or one answer may hold. The default is 16MB.",
 		setting(func(c *Config, v *node) { c.MaxText = v.value.(int) })},
-}
+}, dialogKeys...)
 
 var maskKeys = keys[loader]{
 	{"restore_in_urls", aBoolean, "Put masked values back inside URLs too, where a link can carry them away.",
 		setting(func(c *Config, v *node) { c.RestoreInURLs = v.is(true) })},
 }
 
-var stageKeys = keys[loader]{
+var stageKeys = append(keys[loader]{
 	stageKey("input", check.StageInput, "Rails on what the user wrote."),
 	stageKey("retrieval", check.StageRetrieval, "Rails on the documents given to the model."),
 	stageKey("tool_call", check.StageToolCall, "Rails on what the model asks a tool to do."),
@@ -38,7 +38,7 @@ var stageKeys = keys[loader]{
 	// NeMo Guardrails names these from the model's side: a call is the model's output.
 	stageKey("tool_output", check.StageToolCall, "NeMo Guardrails' name for tool_call."),
 	stageKey("tool_input", check.StageToolResult, "NeMo Guardrails' name for tool_result."),
-}
+}, dialogRailKeys...)
 
 func stageKey(name string, stage check.Stage, doc string) key[loader] {
 	rails := listOf(&schema{Ref: railRef})
@@ -46,6 +46,9 @@ func stageKey(name string, stage check.Stage, doc string) key[loader] {
 		{"flows", rails, "The rails, in the order in which they act.", func(l *loader, v *node) { l.addRails(stage, v) }},
 		{"parallel", aBoolean, "Run the slow rails that only judge at once.",
 			func(l *loader, v *node) { l.config.Parallel[stage] = v.is(true) }},
+	}
+	if stage == check.StageOutput {
+		long = append(long, streamingKey)
 	}
 	return key[loader]{name, either(rails, strict(long.form())), doc, func(l *loader, v *node) {
 		if first := l.claim("rails."+string(stage), v); first != nil {

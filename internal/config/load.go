@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/handrail-llm/handrail/check"
+	"github.com/handrail-llm/handrail/internal/colang"
 )
 
 // maxRails is the most rails that a stage can have.
@@ -31,12 +32,7 @@ func Load(path string, specs []check.Spec) (*Config, error) {
 		dir, files = path, found.yaml
 	}
 	l := newLoader(idOf(path, info.IsDir()), absolute(dir), specs)
-	for _, file := range found.colang {
-		l.errorf(Pos{File: file}, "Colang flows are not supported; to run the config without this file, name it in .railsignore")
-	}
-	if found.kb != "" {
-		l.errorf(Pos{File: found.kb}, "a knowledge base is not supported; to run the config without it, add kb/ to .railsignore")
-	}
+	l.readFolder(dir, found)
 	for _, file := range files {
 		if source, err := readFile(file); err != nil {
 			l.errorf(Pos{File: file}, "%v", fileError(file, err).Err)
@@ -69,11 +65,15 @@ type loader struct {
 	config *Config
 	specs  []check.Spec
 	claims map[string]*node
+	// programs are the Colang files, and imports the items of import_paths.
+	programs []*colang.Program
+	imports  []*node
 }
 
 func newLoader(id, dir string, specs []check.Spec) *loader {
 	return &loader{specs: specs, claims: map[string]*node{}, config: &Config{
 		ID: id, Dir: dir, MaxText: DefaultMaxText, Rails: map[check.Stage][]Rail{}, Parallel: map[check.Stage]bool{},
+		Dialog: Dialog{LowestTemperature: 0.001},
 	}}
 }
 
@@ -88,6 +88,7 @@ func (l *loader) claim(what string, n *node) *node {
 }
 
 func (l *loader) read(file string, source []byte) {
+	l.digest(source)
 	root := parseYAML(&l.faults, file, source)
 	if root == nil {
 		return
@@ -96,22 +97,28 @@ func (l *loader) read(file string, source []byte) {
 		l.errorf(root.pos, "a config is a mapping with keys such as \"models\" and \"rails\", not %s; if this file is no part of the config, name it in .railsignore", shapeNames[root.shape])
 		return
 	}
-	configKeys.apply(l, l.conform(root, configKeys.form(), "the config"))
+	root = l.conform(root, configKeys.form(), "the config")
+	configKeys.apply(l, root)
+	l.keepData(root)
 }
 
 func (l *loader) finish(path string) (*Config, error) {
+	l.link()
+	if d := &l.config.Dialog; d.Passthrough && d.SingleCall {
+		l.errorf(l.claims["passthrough"].keyPos, "passthrough sends the caller's messages and single_call sends a prompt; turn one of them off")
+	}
 	if err := l.err(); err != nil {
 		return nil, err
 	}
 	c := l.config
 	for _, rails := range c.Rails {
 		for i := range rails {
-			if _, own := rails[i].KeyPos["on_block"]; !own {
+			if _, own := rails[i].KeyPos["on_block"]; !own && rails[i].Flow == "" {
 				rails[i].ErrorOnBlock = c.ErrorOnBlock
 			}
 		}
 	}
-	if len(c.Rails) == 0 {
+	if len(c.Rails) == 0 && len(c.Dialog.Program.Intents) == 0 {
 		l.warnf(Pos{File: path}, "this config has no rails, so it checks nothing")
 	}
 	c.Warnings = inOrder(l.warnings)

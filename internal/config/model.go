@@ -30,7 +30,8 @@ var modelKeys = keys[modelEntry]{
 			m.errorf(v.pos, "api_key_env_var takes the name of an environment variable, such as OPENAI_API_KEY, without $ and not the key itself")
 		}
 	}},
-	{"mode", oneOf("chat", "text"), "Accepted for NeMo Guardrails' configs. Both are sent as chat.", func(*modelEntry, *node) {}},
+	{"mode", oneOf("chat", "text"), "text for a model that has only /completions. The default is chat.",
+		func(m *modelEntry, v *node) { m.Completes = v.is("text") }},
 	{"parameters", open(parameterKeys.form()), "How to reach the model. Other keys go in the body of requests that do not set them.",
 		func(m *modelEntry, v *node) {
 			for _, field := range v.children {

@@ -120,6 +120,9 @@ func (l *loader) addRails(stage check.Stage, rails *node) {
 
 // rail reads one item of a stage, and reports whether it is sound.
 func (l *loader) rail(stage check.Stage, n *node) (Rail, bool) {
+	if l.namesFlow(n) {
+		return l.flowRail(n)
+	}
 	before := l.failures
 	spec, ok := l.specFor(n)
 	if !ok {
@@ -220,8 +223,6 @@ func (l *loader) specFor(n *node) (check.Spec, bool) {
 		return l.specs[choose(name.text, names)], true
 	case strings.HasPrefix(name.text, "check:"):
 		l.errorf(name.pos, "put a space after the colon")
-	case strings.Contains(name.text, " ") && text.Closest(name.text, names) == "":
-		l.errorf(name.pos, "unknown %s %.60q: Colang flows are not supported%s", noun, name.text, text.Hint(name.text, names))
 	default:
 		l.errorf(name.pos, "unknown %s %.60q%s", noun, name.text, text.Hint(name.text, names))
 	}

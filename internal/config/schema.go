@@ -105,9 +105,10 @@ func Schema(specs []check.Spec) []byte {
 	}
 	full.Properties["check"].Enum = names.Enum
 
+	flow := &schema{Type: "string", Description: "A Colang flow, or one of NeMo Guardrails' built-in rails.", Pattern: " "}
 	root := lenient(configKeys.form())
 	root.Schema, root.Title = "https://json-schema.org/draft/2020-12/schema", "Handrail config"
-	root.Defs = map[string]*schema{"rail": either(names, lenient(full))}
+	root.Defs = map[string]*schema{"rail": either(names, lenient(full), flow, lenient(strict(flowKeys.form("flow"))))}
 	encoded, err := json.MarshalIndent(root, "", "  ")
 	if err != nil {
 		panic(fmt.Sprintf("config schema: %v", err))

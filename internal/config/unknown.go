@@ -12,14 +12,8 @@ var (
 	guardingKeys = []string{"rails", "context", "unreadable", "unseen", "embeddings"}
 	stageNames   = []string{"input", "retrieval", "tool_call", "tool_result", "output", "tool_input", "tool_output"}
 
-	// NeMo Guardrails' keys that change what a config does, and that Handrail does not act on.
-	nemoTopKeys   = []string{"instructions", "sample_conversation", "prompts", "user_messages", "bot_messages", "flows", "knowledge_base", "import_paths"}
-	nemoRailsKeys = []string{"dialog", "config", "actions", "streaming"}
 	// NeMo Guardrails' keys that a config can do without.
-	nemoIdleKeys = []string{
-		"colang_version", "passthrough", "streaming", "lowest_temperature", "enable_rails_exceptions", "enable_multi_step_generation",
-		"custom_data", "actions_server_url", "tracing", "core", "prompting_mode", "raw_llm_call_action", "event_source_uid",
-	}
+	nemoIdleKeys = []string{"actions_server_url", "tracing", "metrics", "core", "knowledge_base", "raw_llm_call_action", "event_source_uid"}
 )
 
 // unknownKey reports a field that s does not declare. That is an error where s is strict, or
@@ -33,9 +27,10 @@ func (l *loader) unknownKey(field *node, s *schema) {
 		guarding = "rails"
 	}
 	switch {
-	case atTop && slices.Contains(nemoTopKeys, name),
-		isStrict && slices.Contains(nemoRailsKeys, name) && (s.Properties["input"] != nil || s.Properties["flows"] != nil):
-		l.errorf(pos, "NeMo Guardrails' %q is not supported, and the config would act otherwise without it; remove it to run the rest", name)
+	case atTop && name == "flows":
+		l.errorf(pos, "flows cannot be defined in YAML; write them in a .co file, and list those that are rails under a stage of \"rails\"")
+	case isStrict && name == "speculative_generation":
+		l.warnf(pos, "NeMo Guardrails' %q has no effect: the model is asked once the input rails have passed", name)
 	case isStrict && slices.Contains(stageNames, name):
 		l.errorf(pos, "%q is a stage; indent it directly under \"rails\"", name)
 	case slices.Contains(guardingKeys, name):

@@ -31,6 +31,9 @@ type Options struct {
 	Rails []*Rail
 	// Model is what the guard stands in front of.
 	Model llm.Model
+	// Composes says that the model is a dialog: it records its own calls, and each text part of its
+	// answer is a message, which is checked as soon as it ends.
+	Composes bool
 	// MaskKey keys the hash that placeholders are made from.
 	MaskKey []byte
 	// Shadow records what the rails would have done, and changes nothing.
@@ -60,7 +63,7 @@ func New(options Options) (*Guard, error) {
 	for _, rail := range options.Rails {
 		faults = append(faults, rail.validate())
 		if rail.may(check.Block) || rail.may(check.Retry) {
-			g.blockMessages = append(g.blockMessages, rail.blockMessage())
+			g.blockMessages = append(append(g.blockMessages, rail.blockMessage()), rail.Says...)
 		}
 	}
 	if options.Config.BlockUnreadable {
@@ -90,6 +93,9 @@ type run struct {
 	background prompt
 	// sampled are the async rails chosen to score this request. On such a run no other rail acts.
 	sampled []*Rail
+	// prompt is set once the way in is finished.
+	prompt *prompt
+	terms  Terms
 	// forwarded is the request as the model was first given it.
 	forwarded *llm.Request
 }
@@ -104,6 +110,7 @@ func (g *Guard) start(ctx context.Context, req *llm.Request) *run {
 		r.trace = trace.New()
 		ctx = trace.Into(ctx, r.trace)
 	}
+	r.terms, _ = ctx.Value(termsKey{}).(Terms)
 	r.ctx = context.WithValue(models.WithRequest(ctx), runKey{}, r)
 	r.trace.Config, r.trace.Protocol, r.trace.Model, r.trace.Shadow = g.Config.ID, req.Wire.Protocol, r.modelName(), g.Shadow
 	if r.trace.Exchange != nil {

@@ -35,6 +35,7 @@ func (r *run) inbound(req *llm.Request) (*prompt, error) {
 		}
 		p, req = &w.prompt, w.request
 	}
+	r.prompt = p
 	return p, nil
 }
 

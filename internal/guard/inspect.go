@@ -91,7 +91,7 @@ func (r *run) consult(ctx context.Context, rail *Rail, s *subject, v *view, reco
 			return result, nil
 		}
 	}
-	in := &check.Input{Stage: s.stage, Part: s.part}
+	in := &check.Input{Stage: s.stage, Part: s.part, Earlier: s.old}
 	in.Part.Text, in.Part.Origin = v.text, nil
 	if !rail.Traits.Pure {
 		turn := *s.context.turn(rail.Traits.Verbatim)
@@ -119,7 +119,11 @@ func (r *run) keyFor(rail *Rail, s *subject, v *view) (key verdictKey, keep bool
 		if !rail.Traits.Pure {
 			conversation = s.context.digest()
 		}
-		key.rest = digestOf(fmt.Sprintf("%s%q%q", conversation[:], s.part.Name, s.part.ID))
+		var scope string
+		if rail.slow() {
+			scope = r.terms.Scope
+		}
+		key.rest = digestOf(fmt.Sprintf("%s%q%q%s", conversation[:], s.part.Name, s.part.ID, scope))
 	}
 	if v.sum == nil {
 		sum := digestOf(v.text)

@@ -40,6 +40,8 @@ type stage struct {
 	seen int
 	// nextTry is the size at which to ask again what is settled.
 	nextTry int
+	// deltas are where each delta in the buffer ends, for a stage that reads in windows.
+	deltas []int
 }
 
 // buffer is text with marks at the ends of the deltas that it came in.
@@ -184,6 +186,9 @@ func (l *lane) pass(s *stage, f flow, last bool) (flow, error) {
 		return edited(f, edits), err
 	}
 	s.add(f)
+	if s.window().Size > 0 {
+		return l.passWindow(s, f, last)
+	}
 	if !last && len(s.text) < s.nextTry {
 		return flow{}, nil
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"strings"
 	"time"
 
 	"github.com/handrail-llm/handrail/internal/provider"
@@ -22,7 +23,11 @@ func (r *run) ask(req *llm.Request, take func(*llm.Chunk) error) error {
 		exchange.Forwarded = req
 		defer func() { exchange.Answered = answered.Reply() }()
 	}
-	for chunk, err := range traced(r.ctx, "main", r.Model, req) {
+	chunks := traced(r.ctx, "main", r.Model, req)
+	if r.Composes && req.Route == "" {
+		chunks = r.Model.Generate(r.ctx, req)
+	}
+	for chunk, err := range chunks {
 		if err != nil {
 			return err
 		}
@@ -41,7 +46,15 @@ func (r *run) ask(req *llm.Request, take func(*llm.Chunk) error) error {
 func traced(ctx context.Context, modelType string, model llm.Model, req *llm.Request) iter.Seq2[*llm.Chunk, error] {
 	return func(yield func(*llm.Chunk, error) bool) {
 		step, began := trace.Step{Kind: trace.ModelStep, Name: modelType, Model: req.Model}, time.Now()
-		defer func() { trace.From(ctx).Add(began, step) }()
+		origin, t := trace.OriginOf(ctx), trace.From(ctx)
+		step.Rail, step.Stage, step.Task = origin.Rail, origin.Stage, origin.Task
+		var reply llm.Collector
+		defer func() {
+			if t.Explanation != nil {
+				step.Detail = &trace.Detail{Prompt: promptText(req), Completion: reply.Reply().Text()}
+			}
+			t.Add(began, step)
+		}()
 		for chunk, err := range model.Generate(ctx, req) {
 			step.Duration = time.Since(began)
 			if err != nil {
@@ -49,12 +62,26 @@ func traced(ctx context.Context, modelType string, model llm.Model, req *llm.Req
 			} else {
 				step.Model = cmp.Or(step.Model, chunk.Model)
 				step.Usage.Update(chunk.Usage)
+				if t.Explanation != nil {
+					reply.Add(chunk)
+				}
 			}
 			if !yield(chunk, err) {
 				return
 			}
 		}
 	}
+}
+
+func promptText(req *llm.Request) string {
+	if len(req.Messages) == 1 {
+		return TextOf(req.Messages[0])
+	}
+	var lines []string
+	for _, m := range req.Messages {
+		lines = append(lines, "["+string(m.Role)+"]", TextOf(m))
+	}
+	return strings.Join(lines, "\n")
 }
 
 // ForChecks wraps a model that checks may call. Values masked in the current request stay

@@ -158,6 +158,10 @@ func (a *answer) openLane(c *choice, d *llm.Delta) *lane {
 func (a *answer) endPart(c *choice, index int) error {
 	if c.text != nil && c.text.index == index {
 		c.text.partEnded = true
+		if text := c.text; a.Composes {
+			c.text = nil
+			return text.close()
+		}
 	}
 	if l := c.lanes[index]; l != nil && l.part.Kind != llm.ToolCall {
 		delete(c.lanes, index)

@@ -16,6 +16,10 @@ type Rail struct {
 	Stage  check.Stage
 	Judge  check.Check
 	Traits check.Traits
+	// Says are the check's own block messages, by which a blocked turn is known in the history.
+	Says []string
+	// Window, if set, has a rail that only judges read a stream by the count of its deltas.
+	Window config.Window
 }
 
 func (r *Rail) validate() error {
@@ -67,7 +71,7 @@ type turnSource interface {
 // applies reports whether a step should read the subject.
 func (r *run) applies(st step, s *subject) bool {
 	rail := st.rail
-	if !r.chosen(rail) {
+	if !r.chosen(rail) || r.terms.Skips != nil && r.terms.Skips(rail) {
 		return false
 	}
 	if rail.When != nil && !r.holds(rail.When, s) || rail.Unless != nil && r.holds(rail.Unless, s) {

@@ -1,0 +1,271 @@
+package dialog
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"strings"
+	"time"
+
+	"github.com/handrail-llm/handrail/action"
+	"github.com/handrail-llm/handrail/internal/colang"
+	"github.com/handrail-llm/handrail/internal/prompt"
+	"github.com/handrail-llm/handrail/llm"
+	"github.com/handrail-llm/handrail/trace"
+)
+
+// failure ends a turn with one of NeMo Guardrails' apologies. The cause goes to the trace.
+type failure struct {
+	reply string
+	cause error
+}
+
+func (f *failure) Error() string { return f.cause.Error() }
+
+// builtin is an action that Handrail provides.
+type builtin struct {
+	// prepare, if set, readies it when the config loads. arg gives the arguments known by then.
+	prepare func(e *Engine, arg func(name string) string) error
+	run     func(x *run, args map[string]any) (any, error)
+	// older says what its result meant before NeMo Guardrails 0.24 made it an outcome.
+	older meaning
+}
+
+type meaning int
+
+const (
+	plain   meaning = iota // it is no verdict
+	allows                 // true for a text that may pass
+	detects                // true for one that may not
+	scores                 // from 0 to 1, and under 0.5 blocks
+	masks                  // the new text
+)
+
+const retrieveAction = "retrieve_relevant_chunks"
+
+func builtinNamed(name string) (builtin, bool) {
+	switch name {
+	case "generate_value":
+		return builtin{run: (*run).generateValue}, true
+	case retrieveAction:
+		return builtin{run: func(x *run, _ map[string]any) (any, error) {
+			if x.rail != nil {
+				chunks, err := x.Search(x.ctx, colang.Text(x.machine.Vars[userMessage]))
+				return strings.Join(chunks, "\n"), err
+			}
+			err := x.retrieve()
+			return x.machine.Vars[relevantChunks], err
+		}}, true
+	}
+	if b, ok := judgeNamed(name); ok {
+		return b, true
+	}
+	return detectorNamed(name)
+}
+
+func (x *run) execute(step *colang.Step) error {
+	result, err := x.call(step.Name, step.Args)
+	if err != nil {
+		return err
+	}
+	if step.Var != "" {
+		x.machine.Vars[step.Var] = result.Value
+	}
+	finished := colang.Event{"type": colang.ActionFinished, "action_name": step.Name, "status": "success", "return_value": result.Value}
+	if err := x.machine.Done(step, finished); err != nil {
+		return err
+	}
+	for _, event := range result.Events {
+		if err := x.happen(nil, event); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// call runs an action, and sets the variables that it returns.
+func (x *run) call(name string, args map[string]any) (result action.Result, err error) {
+	began, tr := time.Now(), trace.From(x.ctx)
+	defer func() {
+		origin := trace.OriginOf(x.ctx)
+		step := trace.Step{Kind: trace.ActionStep, Name: name, Rail: origin.Rail, Stage: origin.Stage}
+		if err != nil {
+			step.Error = err.Error()
+		}
+		if tr.Explanation != nil {
+			step.Detail = &trace.Detail{Args: args, Value: colang.Simple(result.Value)}
+		}
+		tr.Add(began, step)
+	}()
+
+	b, isBuiltin := builtinNamed(name)
+	own, isOwn := x.actions[name]
+	switch {
+	case isOwn:
+		if result, err = x.callOwn(own, args); err != nil {
+			return result, &failure{internalError, fmt.Errorf("the action %q failed: %w", name, err)}
+		}
+	case isBuiltin:
+		if result.Value, err = b.run(x, args); err != nil {
+			return result, err
+		}
+	default:
+		return result, &failure{fmt.Sprintf("Action '%s' not found.", name), fmt.Errorf("there is no action %q; register one of that name", name)}
+	}
+	outcome, isOutcome := result.Value.(action.Outcome)
+	if !isOutcome && b.older != plain {
+		outcome, isOutcome = b.older.read(result.Value, subjectOf(args)), true
+	}
+	if isOutcome {
+		if result.Value = b.older.write(outcome, args); outcome.Blocked && !isOwn {
+			x.reason = outcome.Reason
+		}
+	}
+	maps.Copy(x.machine.Vars, result.Vars)
+	if isOwn && !own.System && name != retrieveAction {
+		x.record(prompt.Event{Type: prompt.ActionFinished, Text: name, Note: colang.Text(result.Value)})
+	}
+	return result, nil
+}
+
+// callOwn runs one of the user's actions, and copies what it returns into values.
+func (x *run) callOwn(own action.Action, args map[string]any) (result action.Result, err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("it panicked: %v", p)
+		}
+	}()
+	returned, err := own.Run(x.ctx, &action.Call{Args: args, Vars: x.machine.Vars, Host: x})
+	if err != nil {
+		return result, err
+	}
+	result, isResult := pointee[action.Result](returned)
+	if !isResult {
+		result.Value = returned
+	}
+	fields := func(given map[string]any) map[string]any {
+		converted, fault := colang.Value(given)
+		err = errors.Join(err, fault)
+		copied, _ := converted.(map[string]any)
+		return copied
+	}
+	if outcome, ok := pointee[action.Outcome](result.Value); ok {
+		outcome.Metadata = fields(outcome.Metadata)
+		result.Value = outcome
+	} else {
+		result.Value, err = colang.Value(result.Value)
+	}
+	events := make([]colang.Event, len(result.Events))
+	for i, event := range result.Events {
+		events[i] = fields(event)
+	}
+	result.Vars, result.Events = fields(result.Vars), events
+	return result, err
+}
+
+// pointee returns a T that was given as itself or by a pointer.
+func pointee[T any](v any) (T, bool) {
+	if pointer, ok := v.(*T); ok && pointer != nil {
+		return *pointer, true
+	}
+	t, ok := v.(T)
+	return t, ok
+}
+
+// subjectOf names the variable whose text a detector was given.
+func subjectOf(args map[string]any) string {
+	for stage, subject := range subjects {
+		if args["source"] == string(stage) {
+			return subject
+		}
+	}
+	return botMessage
+}
+
+// read takes an action's result in the older form for an outcome.
+func (m meaning) read(value any, subject string) (outcome action.Outcome) {
+	if fields, ok := value.(map[string]any); ok {
+		outcome.Metadata, value = fields, m == detects // a result that says nothing blocks
+		for _, key := range []string{"allowed", "on_topic", "is_match", "is_injection"} {
+			if verdict, given := fields[key]; given {
+				value = verdict
+			}
+		}
+	}
+	text, isText := value.(string)
+	score, isScore := value.(float64)
+	switch {
+	case m == masks && isText:
+		outcome.Transform = map[string]string{subject: text}
+	case m == masks:
+		outcome.Blocked = true
+	case m == scores && isScore:
+		outcome.Blocked, outcome.Metadata = score < 0.5, map[string]any{"accuracy": score}
+	default:
+		outcome.Blocked = colang.True(value) == (m == detects)
+	}
+	return outcome
+}
+
+// write returns an outcome as a value that flows of either generation can read.
+func (m meaning) write(o action.Outcome, args map[string]any) map[string]any {
+	metadata, texts := map[string]any{"policy_violations": []any{}}, map[string]any{}
+	maps.Copy(metadata, o.Metadata)
+	value := maps.Clone(metadata)
+	text := args["text"]
+	for name, changed := range o.Transform {
+		texts[name], text = changed, changed
+	}
+	value["is_blocked"], value["is_transform"], value["transform_text"] = o.Blocked, len(texts) > 0, texts
+	value["reason"], value["metadata"] = o.Reason, metadata
+	switch found := o.Blocked || len(texts) > 0; m {
+	case allows:
+		value[colang.StandsFor], value["allowed"], value["on_topic"] = !o.Blocked, !o.Blocked, !o.Blocked
+	case detects:
+		value[colang.StandsFor], value["is_match"], value["is_injection"], value["text"] = found, found, found, text
+	case scores:
+		if value[colang.StandsFor] = metadata["accuracy"]; metadata["accuracy"] == nil {
+			value[colang.StandsFor] = map[bool]float64{false: 1}[o.Blocked]
+		}
+	case masks:
+		value[colang.StandsFor] = text
+	}
+	return value
+}
+
+// Model implements [action.Host].
+func (x *run) Model(modelType string) (llm.Model, error) { return x.Env.Model(modelType) }
+
+// chunksPerSearch is how many sections of the kb folder a prompt gets.
+const chunksPerSearch = 3
+
+// Search implements [action.Host].
+func (x *run) Search(ctx context.Context, query string) (bodies []string, err error) {
+	if x.kb == nil {
+		return nil, nil
+	}
+	chunks, err := x.kb.Search(ctx, query, chunksPerSearch)
+	for _, chunk := range chunks {
+		bodies = append(bodies, chunk.Body)
+	}
+	return bodies, err
+}
+
+// Events implements [action.Host].
+func (x *run) Events() []map[string]any { return asEvents(x.history()) }
+
+var textKeys = map[string]string{
+	prompt.UserMessage: "text", prompt.UserIntent: "intent", prompt.BotIntent: "intent", prompt.BotMessage: "script",
+	prompt.ActionFinished: "action_name", prompt.SystemMessage: "content",
+}
+
+func asEvents(history prompt.History) []colang.Event {
+	events := make([]colang.Event, len(history))
+	for i, e := range history {
+		if events[i] = (colang.Event{"type": e.Type, textKeys[e.Type]: e.Text}); e.Type == prompt.ActionFinished {
+			events[i]["return_value"] = e.Note
+		}
+	}
+	return events
+}

@@ -1,0 +1,105 @@
+package dialog
+
+import (
+	"regexp"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// shaper takes a message out of a model's reply as the reply arrives. What it gives does not depend
+// on where the reply was cut. It always drops leading reasoning, and white space at both ends.
+type shaper struct {
+	// oneMessage reads a reply in Colang: it drops a label and the quotes, and all that follows
+	// the first line to end in a quote.
+	oneMessage bool
+	// unquotes drops quotes that enclose the whole reply.
+	unquotes bool
+
+	held                   []byte
+	started, quoted, ended bool
+	// nextTry keeps the time linear while text is held: it is the size at which to look again.
+	nextTry int
+}
+
+var (
+	messageEnd = regexp.MustCompile(`"[ \t\r]*\n|\n(?:user "|User message:)`)
+	lineBreak  = regexp.MustCompile(`\s*\n\s*`)
+)
+
+// lookahead is more than the longest label or end of a message.
+const lookahead = 16
+
+// add takes more of the reply, and returns more of the message.
+func (s *shaper) add(more string, last bool) string {
+	if s.ended {
+		return ""
+	}
+	if s.held = append(s.held, more...); !last && len(s.held) < s.nextTry {
+		return ""
+	}
+	text := string(s.held)
+	s.nextTry = len(text) + len(text)/8
+	if !s.started {
+		if text, s.started = s.open(text, last); !s.started {
+			return ""
+		}
+	}
+	if s.oneMessage {
+		if end := messageEnd.FindStringIndex(text); end != nil {
+			text, last = text[:end[0]+1], true
+		}
+	}
+	if s.ended = last; last {
+		if text = strings.TrimRightFunc(text, unicode.IsSpace); s.quoted {
+			text = strings.TrimSuffix(text, `"`)
+		}
+		return s.tidy(text)
+	}
+	cut := len(text)
+	if s.oneMessage {
+		for cut = max(0, cut-lookahead); cut > 0 && !utf8.RuneStart(text[cut]); {
+			cut--
+		}
+	}
+	ready := strings.TrimRightFunc(text[:cut], func(r rune) bool { return unicode.IsSpace(r) || r == '"' || r == '\\' })
+	s.held = append(s.held[:0], text[len(ready):]...)
+	s.nextTry = len(s.held) + len(s.held)/8
+	return s.tidy(ready)
+}
+
+// open returns the text from where the message starts, once that is certain.
+func (s *shaper) open(text string, last bool) (string, bool) {
+	text = strings.TrimLeftFunc(text, unicode.IsSpace)
+	if strings.HasPrefix(text, "<think>") {
+		_, text, _ = strings.Cut(text, "</think>")
+		text = strings.TrimLeftFunc(text, unicode.IsSpace)
+	}
+	if !last && (strings.HasPrefix("<think>", text) || s.oneMessage && len(text) < lookahead) {
+		return "", false
+	}
+	if s.oneMessage {
+		if rest, labelled := without(text, "Bot message:"); labelled {
+			text = strings.TrimLeftFunc(text[len("Bot message:"):], unicode.IsSpace)
+			if rest == "" && !last {
+				return "", false
+			}
+		}
+		text, s.quoted = strings.CutPrefix(text, `"`)
+	} else if s.unquotes && strings.HasPrefix(text, `"`) {
+		if !last { // only the end shows whether they enclose it
+			return "", false
+		}
+		if strings.HasSuffix(strings.TrimSpace(text[1:]), `"`) {
+			text, s.quoted = text[1:], true
+		}
+	}
+	return text, true
+}
+
+func (s *shaper) tidy(text string) string {
+	if !s.oneMessage {
+		return text
+	}
+	return strings.ReplaceAll(lineBreak.ReplaceAllString(text, "\n"), `\n`, "\n")
+}
