@@ -91,6 +91,7 @@ func newRoot(options Options) *cobra.Command {
 	root.AddCommand(
 		newServe(options),
 		newCheck(options),
+		newScan(options),
 		newInit(options),
 		newReport(),
 		newLint(options),
