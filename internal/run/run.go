@@ -70,8 +70,8 @@ func Do[I, R any](ctx context.Context, folder *Folder, job Job[I, R]) error {
 	}
 	tasks := make(chan task)
 	var workers sync.WaitGroup
-	work := func(t task) {
-		for ok := true; ok; t, ok = <-tasks {
+	work := func() {
+		for t := range tasks {
 			account := &account{pace: s.pace}
 			result, err := job.Do(context.WithValue(ctx, accountKey{}, account), t.item)
 			s.finish(ctx, t.number, result, account, err)
@@ -90,12 +90,11 @@ func Do[I, R any](ctx context.Context, folder *Folder, job Job[I, R]) error {
 		if !s.pace.enter(ctx) {
 			break
 		}
-		if started < folder.options.Concurrency || started == 0 {
+		if started < max(folder.options.Concurrency, 1) {
 			started++
-			workers.Go(func() { work(task{number, item}) })
-		} else {
-			tasks <- task{number, item}
+			workers.Go(work)
 		}
+		tasks <- task{number, item}
 	}
 	close(tasks)
 	workers.Wait()
