@@ -23,15 +23,21 @@ func newCatalogue(options Options) *cobra.Command {
 		Use:     "catalogue [CHECK]",
 		Aliases: []string{"catalog"},
 		Short:   "List the checks, or describe one",
-		Example: "  handrail catalogue\n  handrail catalogue pii",
+		Example: "  handrail catalogue\n  handrail catalogue pii\n  handrail catalogue --config guardrails",
 		Args:    cobra.MaximumNArgs(1),
 	}
 	format := formatFlag(cmd, formatMarkdown)
+	path := cmd.Flags().String("config", "", "a config, whose plugins are then listed too")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		builder, err := assemble.NewBuilder(models.Options{}, options.Checks)
 		if err != nil {
 			return err
 		}
+		cfg, err := builder.Read(*path)
+		if err != nil {
+			return err
+		}
+		builder.Specs = builder.SpecsFor(cfg)
 		specs, out := builder.Specs, cmd.OutOrStdout()
 		if len(args) == 1 {
 			spec, known := builder.Spec(args[0])

@@ -11,12 +11,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/handrail-llm/handrail/internal/assemble"
+	"github.com/handrail-llm/handrail/internal/nn/models"
+	"github.com/handrail-llm/handrail/internal/plugin"
 )
 
 // defaultFolder is where init writes and lint looks, unless told.
 const defaultFolder = "guardrails"
 
-func newInit() *cobra.Command {
+func newInit(options Options) *cobra.Command {
 	var force bool
 	cmd := &cobra.Command{
 		Use:   "init [FOLDER]",
@@ -44,6 +46,49 @@ which are downloaded when they are first needed.`,
   handrail lint %[2]s
   handrail check --config %[2]s "my card is 4111 1111 1111 1111"
   handrail serve --config %[2]s`, file, path)
+		return nil
+	}
+	cmd.AddCommand(newInitPlugin(options))
+	return cmd
+}
+
+func newInitPlugin(options Options) *cobra.Command {
+	var force bool
+	cmd := &cobra.Command{
+		Use:   "plugin NAME",
+		Short: "Write a Python guardrail to start from",
+		Long: `Write a plugin in the folder NAME: a Python guardrail of that name, a config that uses it,
+and a test.`,
+		Example: "  handrail init plugin house_style\n  handrail init plugin guardrails/house_style",
+		Args:    cobra.ExactArgs(1),
+	}
+	cmd.Flags().BoolVar(&force, "force", false, "replace a plugin that is there")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		dir, name := args[0], filepath.Base(args[0])
+		builder, err := assemble.NewBuilder(models.Options{}, options.Checks)
+		if err != nil {
+			return err
+		}
+		if _, taken := builder.Spec(strings.ToLower(name)); taken {
+			return fmt.Errorf("there is already a check named %q; choose another name", name)
+		}
+		files, err := plugin.Starter(name)
+		if err != nil {
+			return err
+		}
+		if there, _ := os.ReadDir(dir); len(there) > 0 && !force {
+			return fmt.Errorf("%s is there already; name another folder, or replace it with --force", dir)
+		}
+		for file, content := range files {
+			if err := writeNew(filepath.Join(dir, file), content, force); err != nil {
+				return err
+			}
+		}
+		say(cmd.OutOrStdout(), `Wrote %s. Edit it, and then:
+
+  handrail check --config %[2]s "What is a zebra?"
+  python3 %s
+  handrail serve --config %[2]s`, filepath.Join(dir, plugin.GuardrailsFolder, name, "guardrail.py"), dir, filepath.Join(dir, "test_guardrail.py"))
 		return nil
 	}
 	return cmd

@@ -56,7 +56,7 @@ and the client's traffic is guarded.`,
 	f.DurationVar(&flags.timeout, "timeout", provider.DefaultTimeout, "how long a model may stay silent, unless the config says")
 	f.DurationVar(&flags.drain, "drain", 5*time.Minute, "how long open requests may take to finish after SIGTERM")
 	f.Int64Var(&flags.maxBody, "max-body", server.DefaultMaxBody, "the largest request, in bytes")
-	flags.operationFlags.add(cmd)
+	flags.add(cmd)
 	return cmd
 }
 

@@ -5,6 +5,7 @@ import (
 	"github.com/handrail-llm/handrail/check"
 	"github.com/handrail-llm/handrail/internal/checks/classifier"
 	"github.com/handrail-llm/handrail/internal/checks/form"
+	"github.com/handrail-llm/handrail/internal/checks/injection"
 	"github.com/handrail-llm/handrail/internal/checks/instruct"
 	"github.com/handrail-llm/handrail/internal/checks/judge"
 	"github.com/handrail-llm/handrail/internal/checks/leak"
@@ -16,6 +17,7 @@ import (
 	"github.com/handrail-llm/handrail/internal/checks/schema"
 	"github.com/handrail-llm/handrail/internal/checks/secrets"
 	"github.com/handrail-llm/handrail/internal/checks/topic"
+	"github.com/handrail-llm/handrail/internal/checks/webhook"
 	"github.com/handrail-llm/handrail/internal/nn/models"
 )
 
@@ -26,6 +28,7 @@ func Catalogue(library *models.Library) []check.Spec {
 		pattern.Spec(),
 		pii.Spec(library),
 		secrets.Spec(),
+		injection.Spec(library),
 		leak.Spec(),
 		links.Spec(),
 		schema.ToolSpec(),
@@ -40,5 +43,6 @@ func Catalogue(library *models.Library) []check.Spec {
 		form.LengthSpec(),
 		form.ReadingLevelSpec(),
 		instruct.Spec(),
+		webhook.Spec(),
 	}
 }

@@ -19,6 +19,8 @@ type Config struct {
 	Rails  map[check.Stage][]Rail
 	// Checks are those that the config's plugins add to the catalogue.
 	Checks []check.Spec
+	// PluginFiles are the plugins' manifests and code.
+	PluginFiles []string `json:"-"`
 	// Parallel marks the stages whose slow rails, where they only judge, run at once.
 	Parallel map[check.Stage]bool
 	// Context says how the application pastes documents and history into messages.

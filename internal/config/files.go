@@ -12,5 +12,5 @@ func Files(path string) ([]string, error) {
 		return []string{path}, err
 	}
 	found, err := listFolder(path)
-	return slices.Concat(found.yaml, found.colang), err
+	return slices.Concat(found.yaml, found.colang, found.documents, found.python), err
 }

@@ -132,7 +132,7 @@ func (w *walk) folder(relative string, above []fs.FileInfo) error {
 		info, err := os.Stat(file) // a broken link is reported if it is read
 		isDir := err == nil && info.IsDir()
 		switch ending := strings.ToLower(path.Ext(name)); {
-		case w.ignores(name, isDir):
+		case w.ignores(name, isDir), isDir && foreign(w.root, file):
 		case isDir:
 			if err := w.folder(name, append(above, self)); err != nil {
 				return err

@@ -7,6 +7,7 @@ var configKeys = append(keys[loader]{
 	{"models", listOf(modelKeys.form("type")), "The model being guarded, and those that rails ask.", (*loader).addModels},
 	{"rails", strict(stageKeys.form()), "The rails of each stage, in the order in which they act.",
 		func(l *loader, v *node) { stageKeys.apply(l, v) }},
+	pluginsKey,
 	{"context", listOf(either(aString, markerKeys.form("template"))),
 		"How the application pastes documents and history into messages: names of presets, or templates.", (*loader).addMarkers},
 	{"unreadable", oneOf("allow", "block"), "Whether to refuse requests with images, audio or files, which no check can read. The default is allow.",

@@ -34,6 +34,10 @@ func Load(path string, specs []check.Spec) (*Config, error) {
 	l := newLoader(idOf(path, info.IsDir()), absolute(dir), specs)
 	l.readFolder(dir, found)
 	for _, file := range files {
+		source, _ := readFile(file) // a fault is reported below
+		l.readPlugins(file, source)
+	}
+	for _, file := range files {
 		if source, err := readFile(file); err != nil {
 			l.errorf(Pos{File: file}, "%v", fileError(file, err).Err)
 		} else {
@@ -47,6 +51,7 @@ func Load(path string, specs []check.Spec) (*Config, error) {
 // start from the working folder.
 func Parse(id, filename string, source []byte, specs []check.Spec) (*Config, error) {
 	l := newLoader(id, ".", specs)
+	l.readPlugins(filename, source)
 	l.read(filename, source)
 	return l.finish(filename)
 }
