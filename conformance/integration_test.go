@@ -1,0 +1,6 @@
+//go:build integration
+
+package conformance
+
+// integration lets cases use the embedding model.
+const integration = true
