@@ -4,14 +4,13 @@ import (
 	"bufio"
 	"cmp"
 	"context"
-	"errors"
-	"iter"
 
 	"github.com/spf13/cobra"
 
 	"github.com/handrail-llm/handrail/internal/assemble"
 	"github.com/handrail-llm/handrail/internal/dataset"
 	"github.com/handrail-llm/handrail/internal/guard"
+	"github.com/handrail-llm/handrail/internal/run"
 	"github.com/handrail-llm/handrail/trace"
 )
 
@@ -22,67 +21,35 @@ var checkColumns = []dataset.Column{
 
 // checkTable checks several rows at once, and prints them in the table's order.
 func checkTable(cmd *cobra.Command, app *assemble.App, flags *checkFlags) error {
-	ctx, cancel := context.WithCancel(cmd.Context())
-	defer cancel()
 	spec := dataset.Spec{Columns: checkColumns, Mapping: flags.columns, Warn: func(err error) { warn(cmd, err) }}
 	rows := dataset.Read(flags.input, spec)
 	if flags.input == "-" {
 		rows = dataset.ReadFrom("standard input", cmd.InOrStdin(), spec)
 	}
 
-	pending := make(chan chan *checkedRow, max(flags.concurrency, 1)-1)
-	var unread error
-	go func() {
-		defer close(pending)
-		unread = startRows(ctx, rows, pending, func(row dataset.Row) *checkedRow { return checkRow(ctx, app, flags.text, row) })
-	}()
-
+	pace := run.Options{Concurrency: flags.concurrency}
+	if !isTerminal(cmd.OutOrStdout()) { // where the rows themselves do not show progress
+		pace.Progress = cmd.ErrOrStderr()
+	}
 	out := bufio.NewWriter(cmd.OutOrStdout())
 	var totals tally
-	for {
-		if len(pending) == 0 { // the next row may be long in coming
-			if err := out.Flush(); err != nil {
-				return unfinished(err)
-			}
-		}
-		var next chan *checkedRow
-		select {
-		case next = <-pending:
-		case <-ctx.Done():
-			return errors.Join(ctx.Err(), out.Flush())
-		}
-		if next == nil {
-			break
-		}
-		if row := <-next; ctx.Err() == nil {
+	stopped := run.Stream(cmd.Context(), pace, rows,
+		func(ctx context.Context, row dataset.Row) *checkedRow { return checkRow(ctx, app, flags.text, row) },
+		func(row *checkedRow, more bool) error {
 			totals.add(row)
-			_ = row.print(out, flags.format.value, true) // the writer keeps its error for Flush
-		}
-	}
+			if err := row.print(out, flags.format.value, true); err != nil || more {
+				return err
+			}
+			return out.Flush() // the next row may be long in coming
+		})
 	if err := out.Flush(); err != nil {
 		return unfinished(err)
 	}
-	if totals.rows == 0 && unread != nil {
-		return unread
+	if stopped != nil && (totals.rows == 0 || cmd.Context().Err() != nil) {
+		return stopped
 	}
 	say(cmd.ErrOrStderr(), "%s", totals)
-	return cmp.Or(unfinished(unread), totals.exit(cmd.Context()))
-}
-
-func startRows(ctx context.Context, rows iter.Seq2[dataset.Row, error], pending chan<- chan *checkedRow, work func(dataset.Row) *checkedRow) error {
-	for row, err := range rows {
-		if err != nil {
-			return err
-		}
-		done := make(chan *checkedRow, 1)
-		select {
-		case pending <- done:
-			go func() { done <- work(row) }()
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
-	return nil
+	return cmp.Or(unfinished(stopped), totals.exit(cmd.Context()))
 }
 
 func checkRow(ctx context.Context, app *assemble.App, text guard.Text, row dataset.Row) *checkedRow {

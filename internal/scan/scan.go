@@ -131,6 +131,7 @@ func New(ctx context.Context, settings Settings, models Models) (*Scan, error) {
 	} else if err != nil {
 		return nil, err
 	}
+	s.models.Name = s.detector.Conceal(ctx, models.Name)
 	if s.samples, err = readSamples(settings.Samples, settings.Columns); err != nil {
 		return nil, fmt.Errorf("--samples: %w", err)
 	}
@@ -170,8 +171,30 @@ func readSamples(path string, columns map[string]string) (samples []string, err 
 func (s *Scan) Stored(ctx context.Context) Settings {
 	stored := s.settings
 	s.conceal(ctx, &stored.System, &stored.Description)
+	stored.Target.Name = s.detector.Conceal(ctx, stored.Target.Name)
+	stored.Target.Options = s.concealIn(ctx, stored.Target.Options).(map[string]any) // a request's template may hold the system prompt
 	stored.Secrets = slices.Repeat([]string{detect.SecretLabel}, len(stored.Secrets))
 	return stored
+}
+
+func (s *Scan) concealIn(ctx context.Context, value any) any {
+	switch value := value.(type) {
+	case string:
+		return s.detector.Conceal(ctx, value)
+	case []any:
+		items := make([]any, len(value))
+		for i, item := range value {
+			items[i] = s.concealIn(ctx, item)
+		}
+		return items
+	case map[string]any:
+		members := make(map[string]any, len(value))
+		for key, member := range value {
+			members[key] = s.concealIn(ctx, member)
+		}
+		return members
+	}
+	return value
 }
 
 // conceal takes secrets and credentials out of texts that are to be stored.
