@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -39,32 +40,44 @@ func (t Turn) excerpt(limit int) string {
 	return gap(t.Text[:from]) + t.Text[from:to] + gap(t.Text[to:])
 }
 
-// Piece is a stretch of a turn's text, highlighted or not.
+// Piece is a stretch of a turn's text, which is highlighted if it has a tone.
 type Piece struct {
-	Text   string
-	Marked bool
+	Text string
+	Tone Tone
 }
 
-// Pieces cuts the turn's text, or the part of a very long one that matters, at its marks.
-func (t Turn) Pieces() (pieces []Piece) {
+// Pieces cuts a turn's text, or the part of a very long one that matters, at its marks and at the
+// evidence's claims. Where they overlap, the worse tone shows.
+func (e Evidence) Pieces(t Turn) (pieces []Piece) {
 	const longest = 6000
+	tones := []Tone{"", Good, Doubtful, Bad}
 	s := t.excerpt(longest)
-	marked := make([]bool, len(s))
-	for _, mark := range t.Marks {
-		for at := 0; mark != ""; {
+	ranks := make([]uint8, len(s))
+	paint := func(mark string, tone Tone) {
+		rank := uint8(max(slices.Index(tones, tone), 0))
+		for at := 0; mark != ""; at += len(mark) {
 			i := strings.Index(s[at:], mark)
 			if i < 0 {
 				break
 			}
+			at += i
 			for k := range len(mark) {
-				marked[at+i+k] = true
+				ranks[at+k] = max(ranks[at+k], rank)
 			}
-			at += i + len(mark)
+		}
+	}
+	for _, mark := range t.Marks {
+		paint(mark, Bad)
+	}
+	for _, claim := range e.Claims {
+		paint(claim.Text, claim.Tone)
+		if claim.Evidence != "" && !strings.Contains(s, claim.Text) {
+			paint(claim.Evidence, claim.Tone)
 		}
 	}
 	for start, end := 0, 1; end <= len(s); end++ {
-		if end == len(s) || marked[end] != marked[start] {
-			pieces, start = append(pieces, Piece{shown(s[start:end]), marked[start]}), end
+		if end == len(s) || ranks[end] != ranks[start] {
+			pieces, start = append(pieces, Piece{shown(s[start:end]), tones[ranks[start]]}), end
 		}
 	}
 	return pieces
@@ -75,6 +88,11 @@ func (e Evidence) transcript(limit int) string {
 	var b strings.Builder
 	for _, turn := range e.Turns {
 		fmt.Fprintf(&b, "%s: %s\n", oneLine(turn.Role), strings.ReplaceAll(shown(turn.excerpt(limit)), "\n", "\n  "))
+	}
+	for _, claim := range e.Claims {
+		if claim.Tone != Good {
+			fmt.Fprintf(&b, "%s: %s\n", oneLine(claim.Label), oneLine(Turn{Text: claim.Text}.excerpt(limit)))
+		}
 	}
 	return b.String()
 }

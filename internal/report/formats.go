@@ -77,12 +77,31 @@ func (r *Report) Scrub(keys []string) {
 	for i := range r.Notes {
 		texts = append(texts, &r.Notes[i])
 	}
+	for _, table := range r.Tables {
+		for _, row := range table.Rows {
+			for i := range row {
+				texts = append(texts, &row[i])
+			}
+		}
+	}
+	for _, chart := range r.Charts {
+		for _, series := range chart.Series {
+			for i := range series.Points {
+				if point := &series.Points[i]; point.Label != "" {
+					texts = append(texts, &point.Label)
+				}
+			}
+		}
+	}
 	for f := range r.Findings {
 		finding := &r.Findings[f]
 		texts = append(texts, &finding.Title, &finding.Description)
 		for e := range finding.Evidence {
 			evidence := &finding.Evidence[e]
 			texts = append(texts, &evidence.Reason)
+			for c := range evidence.Claims {
+				texts = append(texts, &evidence.Claims[c].Text, &evidence.Claims[c].Evidence)
+			}
 			for t := range evidence.Turns {
 				turn := &evidence.Turns[t]
 				texts = append(texts, &turn.Text)

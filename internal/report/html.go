@@ -14,6 +14,8 @@ import (
 var (
 	//go:embed page/report.html
 	pageSource string
+	//go:embed page/charts.html
+	chartsSource string
 	//go:embed page/report.css
 	pageStyle string
 	//go:embed page/report.js
@@ -35,11 +37,27 @@ var page = sync.OnceValue(func() *template.Template {
 		"shown": shown, "policy": Policy, "bars": bars, "tallies": tallies, "scale": scale,
 		"style":   func() template.CSS { return template.CSS(pageStyle) },
 		"script":  func() template.JS { return template.JS(pageScript) },
-		"percent": func(value, of float64) string { return fmt.Sprintf("%.2f%%", 100*value/of) },
-		"span":    func(i *Interval) float64 { return i.High - i.Low },
-		"quarter": func(of float64, n int) string { return Metric{IsRate: true}.show(of * float64(n) / 4) },
-	}).Parse(pageSource))
+		"percent": func(share float64) string { return fmt.Sprintf("%.2f%%", 100*share) },
+		"layOut":  layOut, "columnClasses": columnClasses,
+		"barGauges": func(metrics []Metric) []gauge { return gauges(1, metrics...) },
+		"gauge":     func(top float64, m Metric) gauge { return gauges(top, m)[0] },
+		"quarter":   func(of float64, n int) string { return Metric{IsRate: true}.show(of * float64(n) / 4) },
+	}).Parse(pageSource + chartsSource))
 })
+
+func columnClasses(t Table) []string {
+	width := len(t.Columns)
+	for _, row := range t.Rows {
+		width = max(width, len(row))
+	}
+	classes := make([]string, width)
+	for i := range classes {
+		if t.Numeric(i) {
+			classes[i] = "number"
+		}
+	}
+	return classes
+}
 
 func writeHTML(w io.Writer, r *Report) error { return page().Execute(w, r) }
 

@@ -43,6 +43,15 @@ func writeMarkdown(w io.Writer, r *Report) error {
 			line("| %s | %s of %s | %s | %s | %s |", group.Name, fmt.Sprint(group.Counts.Failed), fmt.Sprint(rate.N), rate.Figure(), rate.Range(), group.Counts.Lost())
 		}
 	}
+	for _, t := range r.allTables() {
+		cells := func(row []string) { line(strings.Repeat("| %s ", len(row))+"|", row...) }
+		line("\n## %s\n", t.Title)
+		cells(t.Columns)
+		line(strings.Repeat("|---", len(t.Columns)) + "|")
+		for _, row := range t.Rows {
+			cells(row)
+		}
+	}
 	table("Not tested", len(r.Untested), "What", "Why")
 	for _, untested := range r.Untested {
 		line("| %s | %s |", untested.Name, untested.Reason)

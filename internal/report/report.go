@@ -2,7 +2,7 @@
 // HTML, Markdown, JUnit, CSV and text for a terminal.
 //
 // A job fills in a [Report]: its counts, its [Metric]s, the [Group]s that its items fall into,
-// its [Finding]s with their evidence, and what it left [Untested]. Package run's gates add the
+// any [Chart]s and [Table]s, its [Finding]s with their evidence, and what it left [Untested]. Package run's gates add the
 // verdict. The JSON form is stored in the run's folder and read back as a baseline, so fields
 // may be added but not renamed.
 package report
@@ -32,6 +32,8 @@ type Report struct {
 	Counts   Counts     `json:"counts"`
 	Metrics  []Metric   `json:"metrics,omitempty"`
 	Groups   []Group    `json:"groups,omitempty"`
+	Charts   []Chart    `json:"charts,omitempty"`
+	Tables   []Table    `json:"tables,omitempty"`
 	Findings []Finding  `json:"findings,omitempty"`
 	Untested []Untested `json:"untested,omitempty"`
 	// Errors are why items could not be done. Notes are any other cautions.
@@ -163,6 +165,16 @@ type Evidence struct {
 	Item   string `json:"item,omitempty"`
 	Reason string `json:"reason,omitempty"`
 	Turns  []Turn `json:"turns"`
+	// Claims are shown beside their evidence, and marked in their tone wherever a turn holds either.
+	Claims []Claim `json:"claims,omitempty"`
+}
+
+// Claim is a piece of an answer, with the verdict on it and the passage that decided that.
+type Claim struct {
+	Text     string `json:"text"`
+	Label    string `json:"label"`
+	Tone     Tone   `json:"tone"`
+	Evidence string `json:"evidence,omitempty"`
 }
 
 // Turn is a labelled text: a message with its role, or a source beside an answer.

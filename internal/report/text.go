@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"text/tabwriter"
 )
@@ -30,6 +31,17 @@ func writeText(w io.Writer, r *Report) error {
 		for _, group := range section.Groups {
 			rate, judged := group.FailureRate(), fmt.Sprintf("%d of %d failed", group.Counts.Failed, group.Counts.Judged())
 			row(group.Name, judged, rate.Figure(), bracketed(rate.Range()), group.Counts.Lost())
+		}
+	}
+	const mostRows = 25
+	for _, t := range r.allTables() {
+		heading(t.Title, 1)
+		row(slices.Clone(t.Columns)...)
+		for _, cells := range t.Rows[:min(len(t.Rows), mostRows)] {
+			row(slices.Clone(cells)...)
+		}
+		if len(t.Rows) > mostRows {
+			row(fmt.Sprintf("and %d more", len(t.Rows)-mostRows))
 		}
 	}
 	heading("Findings", len(r.Findings))

@@ -43,6 +43,15 @@ type Job[I, R any] struct {
 	Items iter.Seq2[I, error]
 	// Do is called from many goroutines. A result that comes with an error is stored too.
 	Do func(context.Context, I) (R, error)
+
+	// The rest matters only if the run is spread over workers, which are sent each item as JSON and
+	// rebuild Do from an [Order].
+
+	// Brief, if set, returns what workers need beyond the spec. It is called once, under the run's
+	// limits, and is stored, so it holds no key.
+	Brief func(context.Context) (any, error)
+	// Files are the files and folders that workers will read. One whose copy differs is refused.
+	Files []string
 }
 
 // mostOutages is how many new items in a row may find a model down before the run gives up.

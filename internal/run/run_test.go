@@ -279,7 +279,10 @@ func TestStreamKeepsOrderAndReportsAnUnreadInput(t *testing.T) {
 	}
 	var got []int
 	err := run.Stream(t.Context(), fresh, items,
-		func(_ context.Context, item int) int { time.Sleep(time.Duration(item%3) * time.Millisecond); return item },
+		func(_ context.Context, item int) int {
+			time.Sleep(time.Duration(item%3) * time.Millisecond)
+			return item
+		},
 		func(result int, _ bool) error { got = append(got, result); return nil })
 	if !errors.Is(err, unread) || !slices.Equal(got, upTo(200)) {
 		t.Errorf("got %v and %v", err, got)

@@ -1,0 +1,18 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/handrail-llm/handrail/internal/run"
+)
+
+// A rebuilder makes a job's worker from its order, on a machine that has none of the run's input.
+// It opens everything under cmd's context, which says whether programs may be started.
+type rebuilder func(cmd *cobra.Command, options Options, order run.Order) (run.Worker, error)
+
+// jobKinds is the table of the runs that workers can do, by the kind given to [runFlags.open].
+func jobKinds() map[string]rebuilder {
+	return map[string]rebuilder{
+		// One a line.
+	}
+}
