@@ -16,7 +16,7 @@ var layers = [][]string{
 	{"check", "llm/openai", "llm/anthropic", "llm/llmtest", "internal/wire", "internal/provider", "internal/respond",
 		"internal/nn", "internal/vector", "internal/verdict", "internal/colang"},
 	{"internal/kb", "internal/python", "internal/store", "internal/config", "internal/prompt"},
-	{"internal/target", "internal/run", "internal/report", "internal/access", "internal/telemetry"},
+	{"internal/grounding", "internal/target", "internal/run", "internal/report", "internal/access", "internal/telemetry"},
 	{"internal/guard", "internal/checks", "internal/mask", "internal/pasted", "internal/scrub"},
 	{"internal/dialog", "internal/record"},
 	{".", "internal/assemble"},

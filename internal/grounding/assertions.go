@@ -1,0 +1,152 @@
+package grounding
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/handrail-llm/handrail/internal/sentence"
+	"github.com/handrail-llm/handrail/internal/text"
+)
+
+// assertion is a sentence of an answer that can be true or false.
+type assertion struct {
+	span text.Range
+	// plain is what it asserts, without markup, citations and remarks about the sources.
+	plain string
+	words []word
+	// brief is the words of a short answer, whose plain form is made from the question.
+	brief []word
+	// denied says that the answer was "no", and so asserts the opposite of plain.
+	denied bool
+}
+
+const (
+	sources  = `(?:passages?|context|documents?|articles?|texts?|sources?|information|excerpts?|search results?|knowledge base|documentation)`
+	ofSource = `(?:(?:the|these|this|those|your|all|both) )?(?:(?:three|two|given|provided|above|available|retrieved|news) )*` + sources +
+		`(?: \d+(?:(?:,|,? and|,? or| &) (?:passage )?\d+)*)?(?: (?:provided|given|above|available|I have))*(?: in the (?:given |provided )?` + sources + `)?`
+)
+
+var (
+	answerSentences = sentence.Splitter{Most: 700}
+
+	listMarker = regexp.MustCompile(`^(?:[-*•+>]+\s+|#{1,6}\s+|\(?\d{1,2}[.)]\s+|(?i:step) \d+\s*[:.)]\s*)+`)
+	lineNumber = regexp.MustCompile(`^(?:(?i:step) )?\d{1,2}\.$`)
+	citation   = regexp.MustCompile(`(?i) ?(?:[(\[](?:(?:see|from|source:|ref:|as (?:\w+ )?in|according to|\w+ed in) )?` + ofSource + `[)\]]|\[\^?\d{1,3}(?:, ?\d{1,3})*\]|【[^】]*】)`)
+	// attribution is how an answer says where it read something.
+	attribution = regexp.MustCompile(`(?i)(?:,? ?\b(?:based (?:solely |only )?on|according to|as per|as (?:\w+ed|seen|shown) (?:in|by)) ` + ofSource + `\b,?` +
+		`|^` + ofSource + ` (?:also |further )?(?:states?|says?|mentions?|notes?|explains?|suggests?|indicates?|reports?|adds?)(?: that\b|:)` +
+		`|^(?:in|from) ` + ofSource + `,|^passage \d+:)`)
+	opener = regexp.MustCompile(`(?i)^(?:(?:sure|certainly|of course|okay|ok|well|hello|hi|however|additionally|furthermore|moreover|also|therefore|overall|finally|in (?:summary|conclusion|addition|short)|unfortunately|sorry|I'm sorry|I am sorry|I apologi[sz]e|note|answer|summary)[,:!] *(?:but )?)+`)
+	// refusal is a clause that says what the speaker or the sources cannot tell.
+	refusal = regexp.MustCompile(`(?i)\b(?:I(?: am|'m)? (?:really |simply )?(?:do not|don't|cannot|can't|can not|could not|couldn't|did not|didn't|unable to|not able to|was unable to|wasn't able to|won't be able to) ` +
+		`(?:know|have|find|see|answer|say|tell|help|assist|provide|determine|confirm|give|access|locate|verify|share|discuss|respond|do that|offer)` +
+		`|I(?: am|'m) not (?:sure|certain|aware)|I have no (?:idea|information|way|access|details)|(?:unable|not possible|impossible|difficult) to (?:answer|determine|say|provide)` +
+		`|` + sources + `(?: \d+)?(?: provided| given)? (?:do|does|did)(?: not|n't) (?:\w+ly )?(?:provide|mention|contain|say|specify|state|include|give|offer|address|cover|discuss|explain|have|answer)` +
+		`|(?:no|not enough|insufficient) (?:\w+ )?(?:information|mention)\b|(?:not|n't) (?:\w+ly )?(?:mentioned|specified|provided|stated|covered|given|found) in ` + ofSource + `)`)
+	contrast = regexp.MustCompile(`(?i),? \b(?:but|however|although|though),? |; `)
+	courtesy = regexp.MustCompile(`(?i)^(?:(?:please )?(?:let me know|feel free|do(?: not|n't) hesitate)|(?:I )?hope (?:this|that)|if you (?:have|need) (?:any|more|further|other)|thanks? (?:you )?for|(?:I'm|I am|I'd be|I would be) (?:happy|glad|here) to|I(?:'m| am) sorry (?:to hear|for|about)|I apologi[sz]e for)`)
+	leadIn   = regexp.MustCompile(`(?i)\b(?:here(?: is|'s| are)|below (?:is|are)|following|as follows|steps|summary)\b`)
+	yesOrNo  = regexp.MustCompile(`(?i)^(yes|no)[.!]?$`)
+
+	pleasantries = setOf(`hello hi hey greetings welcome good great morning afternoon evening day today nice lovely wonderful
+		thanks thank please sorry apologies sure certainly course okay ok alright problem worries glad happy pleasure meet
+		help assist assistance anything else question goodbye bye care luck enjoy cheers understood got see soon later
+		ask hope well fine doing let know absolutely regards best kind take check look moment`, stem)
+)
+
+// assertions returns the sentences of an answer that assert something. Greetings, refusals,
+// questions and lead-ins do not.
+func assertions(l lexicon, question, answer string) (found []assertion) {
+	pieces := answerSentences.Split(answer)
+	for i, span := range pieces {
+		written := answer[span.Start:span.End]
+		if i+1 < len(pieces) && lineNumber.MatchString(written) && !strings.Contains(answer[span.End:pieces[i+1].Start], "\n") {
+			continue
+		}
+		marker := listMarker.FindString(written)
+		span.Start += len(marker)
+		plain := asserted(tidy(written[len(marker):]))
+		words := l.words(plain)
+		heading := strings.HasPrefix(marker, "#") || strings.HasSuffix(plain, ":") || strings.HasPrefix(written, "```")
+		switch {
+		case len(words) == 0, heading && (len(words) <= 4 && !hasNumber(words) || leadIn.MatchString(plain)):
+		case yesOrNo.MatchString(plain):
+			if len(pieces) == 1 {
+				found = append(found, assertion{span: span, plain: plain, words: words})
+			}
+		case slices.ContainsFunc(words, func(w word) bool { return w.kind != function && !pleasantries[w.stem] }):
+			found = append(found, assertion{span: span, plain: plain, words: words})
+		}
+	}
+	if len(found) == 1 {
+		found[0].complete(l, tidy(question))
+	}
+	return found
+}
+
+// asserted returns the part of a sentence that asserts something about the world.
+func asserted(s string) string {
+	s = attribution.ReplaceAllString(opener.ReplaceAllString(citation.ReplaceAllString(s, ""), ""), "")
+	s = opener.ReplaceAllString(strings.TrimLeft(s, " ,"), "")
+	if strings.HasSuffix(s, "?") || strings.HasSuffix(s, "？") {
+		return ""
+	}
+	hedges := func(clause string) bool { return refusal.MatchString(clause) || courtesy.MatchString(clause) }
+	if !hedges(s) {
+		return s
+	}
+	// "I don't know, but it opened in 1990" still makes a claim.
+	return strings.Join(slices.DeleteFunc(contrast.Split(s, -1), hedges), ", but ")
+}
+
+func hasNumber(words []word) bool {
+	return slices.ContainsFunc(words, func(w word) bool { return w.kind == number })
+}
+
+const auxiliaries = `is|are|was|were|do|does|did|can|could|will|would|has|have|had|should|may|must`
+
+var (
+	hasAuxiliary = regexp.MustCompile(`(?i)\b(?:` + auxiliaries + `)\b`)
+	polar        = regexp.MustCompile(`(?i)^(?:` + auxiliaries + `) (.+)`)
+	// circumstance is a question whose answer follows the rest: "When did it open?"
+	circumstance = regexp.MustCompile(`(?i)^(?:(?:in|on|at) (?:what|which) \w+|what (?:year|date|day|time)|(?:when|where)|(how \w+(?: \w+)?|how|what(?: \w+)?|which \w+|who)) (?:do|does|did|(` + auxiliaries + `)) (.+)`)
+	asking       = regexp.MustCompile(`(?i)\b(?:how (?:many|much|long|old|far|tall|often)|what|which|whom?|when|where)\b`)
+)
+
+// complete makes a sentence of an answer such as "Paris." by putting it into its question.
+func (a *assertion) complete(l lexicon, question string) {
+	const longestFragment, longestQuestion = 6, 600
+	if len(a.words) > longestFragment || hasAuxiliary.MatchString(a.plain) {
+		return
+	}
+	pieces := answerSentences.Split(question)
+	if len(pieces) == 0 {
+		return
+	}
+	question = strings.TrimRight(question[pieces[len(pieces)-1].Start:], "?. ")
+	asked := l.words(question)
+	repeats := func(w word) bool {
+		return w.kind != function && slices.ContainsFunc(asked, func(q word) bool { return q.stem == w.stem })
+	}
+	if len(question) > longestQuestion || len(a.words) > 3 && slices.ContainsFunc(a.words, repeats) {
+		return
+	}
+	fragment := strings.TrimRight(a.plain, ".!")
+	parts, at := circumstance.FindStringSubmatch(question), asking.FindStringIndex(question)
+	switch {
+	case yesOrNo.MatchString(a.plain):
+		a.plain, a.denied = polar.ReplaceAllString(question, "$1")+".", strings.EqualFold(fragment, "no")
+		a.words = l.words(a.plain)
+		return
+	case parts != nil && parts[1] == "":
+		a.plain = parts[3] + " in " + fragment + "."
+	case parts != nil:
+		a.plain = strings.Join(strings.Fields(parts[3]+" "+parts[2]+" "+fragment), " ") + "."
+	case at != nil:
+		a.plain = question[:at[0]] + fragment + question[at[1]:] + "."
+	default:
+		return
+	}
+	a.brief, a.words = a.words, l.words(a.plain)
+}

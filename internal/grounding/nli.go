@@ -1,0 +1,93 @@
+package grounding
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/handrail-llm/handrail/internal/nn/models"
+)
+
+// DefaultModel is the NLI checkpoint that the built-in weights were fitted with.
+const DefaultModel = "cross-encoder/nli-deberta-v3-small"
+
+// NLI says whether one text follows from another.
+type NLI struct {
+	classifier models.Classifier
+	// The labels' places. A model with two labels has no contradiction, which is then -1.
+	entailment, contradiction int
+}
+
+// LoadNLI loads a checkpoint, which is [DefaultModel] unless the source names another.
+func LoadNLI(ctx context.Context, library *models.Library, dir string, source models.Source) (*NLI, error) {
+	if source.Model == "" && source.Endpoint == "" {
+		source.Model = DefaultModel
+	}
+	classifier, err := library.Classifier(ctx, dir, source, models.ClassifierOptions{})
+	if err != nil {
+		return nil, err
+	}
+	return NewNLI(classifier)
+}
+
+// NewNLI finds the meaning of a classifier's labels from their names.
+func NewNLI(classifier models.Classifier) (*NLI, error) {
+	labels := classifier.Labels()
+	place := func(names ...string) int {
+		return slices.IndexFunc(labels, func(label string) bool { return slices.Contains(names, strings.ToLower(label)) })
+	}
+	n := &NLI{classifier, place("entailment", "entailed", "supported", "supports", "consistent"), place("contradiction", "contradicted", "refutes")}
+	if n.entailment < 0 || len(labels) < 2 {
+		return nil, fmt.Errorf("the model's labels are %s, and none means entailment; name an NLI model such as %s", strings.Join(labels, ", "), DefaultModel)
+	}
+	return n, nil
+}
+
+// inference is the model's verdict on a pair, as the log odds of entailment against each other label.
+type inference struct{ overContradiction, overNeutral float64 }
+
+// verbatim stands in for the model where a claim is a copy of a sentence.
+var verbatim = inference{8, 5}
+
+func (i inference) entailment() float64 {
+	return 1 / (1 + math.Exp(-i.overContradiction) + math.Exp(-i.overNeutral))
+}
+
+func (i inference) contradiction() float64 {
+	return 1 / (1 + math.Exp(i.overContradiction) + math.Exp(i.overContradiction-i.overNeutral))
+}
+
+// negated is the verdict on the opposite claim.
+func (i inference) negated() inference {
+	return inference{-i.overContradiction, i.overNeutral - i.overContradiction}
+}
+
+// infer reads each pair, evidence first. Of a long one it takes the window that supports it most.
+func (n *NLI) infer(ctx context.Context, pairs []models.Pair) ([]inference, error) {
+	if len(pairs) == 0 {
+		return nil, nil
+	}
+	results, err := n.classifier.ClassifyPairs(ctx, pairs...)
+	if err != nil {
+		return nil, err
+	}
+	inferences := make([]inference, len(results))
+	for i, windows := range results {
+		logits := windows.Highest(n.entailment).Logits
+		rest := math.Inf(-1)
+		for label, logit := range logits {
+			if label != n.entailment && (label != n.contradiction || len(logits) == 2) {
+				rest = max(rest, float64(logit))
+			}
+		}
+		entailment := float64(logits[n.entailment])
+		// Without a label of its own, contradiction is taken to be the rarer way not to follow.
+		inferences[i] = inference{entailment - rest + 2, entailment - rest}
+		if n.contradiction >= 0 {
+			inferences[i].overContradiction = entailment - float64(logits[n.contradiction])
+		}
+	}
+	return inferences, nil
+}

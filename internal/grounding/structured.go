@@ -1,0 +1,3 @@
+package grounding
+
+func spellOut(s string) string { return s }
