@@ -22,6 +22,10 @@ type Traits struct {
 	// PerTurn means that the check runs once for a request, on the last thing the user wrote,
 	// and may return a new conversation.
 	PerTurn bool
+	// AsksModel means that the check only puts the part, and at most the question, to a model. It
+	// is given masked values as placeholders, so it may cut the text anywhere, and its verdicts on
+	// history outlast changes to the rest of the conversation. It marks no spans.
+	AsksModel bool
 	// History has a PerTurn check run on each earlier turn too, as "history: true" does. A check
 	// that edits only the end of a conversation needs it, or a forged answer would evade it.
 	History bool

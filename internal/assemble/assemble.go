@@ -132,6 +132,7 @@ func (b *Builder) Build(ctx context.Context, cfg *config.Config) (*App, error) {
 			}
 		}
 	}
+	app.Warnings = append(app.Warnings, guard.OrderWarnings(rails)...)
 	app.Guard, err = guard.New(guard.Options{
 		Config: cfg, Rails: rails, Model: app.Dialog.Model(), Composes: app.Dialog.Composes(), MaskKey: b.MaskKey, Shadow: b.Shadow,
 	})

@@ -3,7 +3,6 @@ package config
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/handrail-llm/handrail/check"
 )
@@ -23,7 +22,7 @@ func NewRail(stage check.Stage, checkName string, params map[string]string, spec
 	for _, name := range slices.Sorted(maps.Keys(params)) {
 		value := &node{text: params[name], quoted: params[name] == ""}
 		property := form.Properties[name]
-		if strings.IndexAny(value.text, `[{"'`) == 0 || property != nil && typeFor(property, value) == "object" {
+		if isEnclosed(value.text) || property != nil && typeFor(property, value) == "object" {
 			value = parseYAML(&l.faults, name, []byte(value.text))
 		}
 		if name == "check" {
@@ -42,4 +41,9 @@ func NewRail(stage check.Stage, checkName string, params map[string]string, spec
 		return Rail{}, err
 	}
 	return rail, nil
+}
+
+// isEnclosed tells YAML's lists, mappings and quoted text from an expression such as [a-z]+.
+func isEnclosed(s string) bool {
+	return len(s) > 1 && slices.Contains([]string{"[]", "{}", `""`, "''"}, s[:1]+s[len(s)-1:])
 }

@@ -160,7 +160,11 @@ func (r *run) carryOut(action check.Action, rail *Rail, s *subject, smp *sample,
 	case "", check.Flag:
 		return nil, nil
 	case check.Mask:
-		return smp.replace(spans, func(label, value string) string { return r.vault.Mask(cmp.Or(label, v.Label), value, s.own) }), nil
+		edits := smp.replace(spans, func(label, value string) string { return r.vault.Mask(cmp.Or(label, v.Label), value, s.own) })
+		for _, e := range edits {
+			r.vault.NoteLogin(e.With, smp.raw[e.End:])
+		}
+		return edits, nil
 	case check.Redact:
 		return smp.replace(spans, func(label, _ string) string { return "<" + mask.Label(cmp.Or(label, v.Label)) + ">" }), nil
 	case check.Rewrite:

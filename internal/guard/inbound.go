@@ -105,6 +105,8 @@ type walk struct {
 	hash    conversationHash
 	at      int
 	current *cut
+	// lastAnswer is the place of the model's last message.
+	lastAnswer int
 	// questionCut is the cut that holds the question.
 	questionCut *cut
 }
@@ -120,6 +122,8 @@ func (w *walk) guardRequest(given *llm.Request) error {
 	for i, m := range messages {
 		if m.Role == llm.User && m.Has(llm.Text) {
 			lastFromUser = i
+		} else if m.Role == llm.Assistant && i < len(messages)-1 { // else it is a prefill
+			w.lastAnswer = i
 		}
 	}
 	start := 0
@@ -161,6 +165,7 @@ func (w *walk) guardTurn(turn []llm.Message, first int, old bool, lastFromUser i
 			owners := slices.DeleteFunc(slices.Clone(w.request.Messages[kept:]), func(m llm.Message) bool { return m.Role != llm.System })
 			w.request.Messages = append(w.request.Messages[:kept], owners...)
 			w.evidence, w.question = before.evidence, before.question
+			w.forgetFrom(len(w.evidence))
 		} else if err != nil {
 			return err
 		}
@@ -191,7 +196,7 @@ func (w *walk) guardCut(c *cut, old bool, message int) error {
 		}
 	}
 	for _, p := range c.passages {
-		p.old, p.context = old, w
+		p.old, p.answered, p.context = old, p.site == siteToolResult && w.at < w.lastAnswer, w
 		if err := w.guardPassage(w.phase.sites[p.site], p); err != nil {
 			return err
 		}

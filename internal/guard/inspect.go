@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/handrail-llm/handrail/check"
+	"github.com/handrail-llm/handrail/internal/text"
 	"github.com/handrail-llm/handrail/trace"
 )
 
@@ -48,6 +49,9 @@ func (r *run) viewsFor(rail *Rail, s *subject, smp *sample) []view {
 	switch {
 	case rail.Traits.Verbatim && ofAnswer(s.stage):
 		return []view{editedView(smp.raw, r.restoreWhole(smp, true))}
+	case rail.Traits.AsksModel && ofAnswer(s.stage) && r.vault.Holds(false):
+		read := smp.readings()[0].text
+		return []view{{text: text.Apply(read, r.hideRestored(read))}}
 	case smp.json != nil && (rail.Traits.Verbatim || rail.may(check.Rewrite)):
 		return []view{{text: smp.raw}}
 	case readsEverything(rail):
@@ -85,7 +89,7 @@ func (v *verdict) keepWithin(from, to int) {
 // consult returns the check's result on one view, from the cache where that is allowed.
 func (r *run) consult(ctx context.Context, rail *Rail, s *subject, v *view, record *trace.Step) (check.Result, error) {
 	key, keep := r.keyFor(rail, s, v)
-	if keep && (s.old || !rail.slow()) {
+	if keep && (s.old || s.answered || !rail.slow()) {
 		if result, known := r.verdicts.GetIfPresent(key); known {
 			record.Cached++
 			return result, nil
@@ -116,7 +120,9 @@ func (r *run) keyFor(rail *Rail, s *subject, v *view) (key verdictKey, keep bool
 	key = verdictKey{rail: rail, stage: s.stage, kind: s.part.Kind, sealed: s.part.Sealed}
 	if !rail.Traits.Pure || s.part.Name != "" || s.part.ID != "" {
 		var conversation digest
-		if !rail.Traits.Pure {
+		if rail.Traits.AsksModel {
+			conversation = digestOf(r.trace.Model)
+		} else if !rail.Traits.Pure {
 			conversation = s.context.digest()
 		}
 		var scope string

@@ -215,9 +215,7 @@ func (a *answer) release() error {
 		chunk := a.queue[0].Chunk
 		a.queue[0], a.queue = nil, a.queue[1:]
 		for i := range chunk.Deltas {
-			// After an edit, an aside would spell out or point at text that is no longer there.
-			if d, c := &chunk.Deltas[i], a.choices[chunk.Deltas[i].Choice]; d.Part.Kind == llm.Aside &&
-				(c.edited || c.restored && (d.Part.Name == "annotations" || d.Part.Name == "logprobs")) {
+			if d := &chunk.Deltas[i]; d.Part.Kind == llm.Aside && a.choices[d.Choice].outdates(d.Part.Name) {
 				d.Part.Text = ""
 			}
 		}
@@ -226,6 +224,17 @@ func (a *answer) release() error {
 		}
 	}
 	return nil
+}
+
+// outdates reports whether an aside would now spell out or point at text that is no longer there.
+func (c *choice) outdates(aside string) bool {
+	switch aside {
+	case "annotations", "logprobs":
+		return c.edited || c.restored
+	case "extra_content", "reasoning_details", "thinking_blocks": // signed, and needed on the next turn
+		return false
+	}
+	return c.edited
 }
 
 func (a *answer) turn(verbatim bool) *check.Turn {

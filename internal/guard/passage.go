@@ -53,7 +53,12 @@ func (p *passage) edit(smp *sample, edits []text.Edit) {
 	moveCuts(cuts, edits)
 	start := 0
 	for i, end := range append(cuts, len(edited)) {
-		*p.pieces[i].text, start = edited[start:end], end
+		if start < end || *p.pieces[i].text == "" || len(cuts) == 0 {
+			*p.pieces[i].text = edited[start:end]
+		} else { // an edit that began in an earlier part took all of this one, and providers refuse empty ones
+			*p.pieces[i].text = "…"
+		}
+		start = end
 	}
 }
 

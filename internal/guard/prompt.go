@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/handrail-llm/handrail/check"
@@ -15,11 +16,26 @@ type prompt struct {
 	evidence     []*passage
 	instructions []*passage
 	question     *passage
+
+	// read holds the first of the evidence as checks are given it, so that each is read once.
+	read []llm.Part
+	// briefing joins the first briefed instructions.
+	briefing string
+	briefed  int
+}
+
+// forgetFrom has the evidence from the given place on read afresh.
+func (p *prompt) forgetFrom(at int) {
+	if at = max(at, 0); at < len(p.read) {
+		p.read = p.read[:at:at]
+	}
 }
 
 func (p *prompt) remember(read *passage) {
 	switch {
-	case read.across || read.dropped:
+	case read.across: // it may have edited the documents that it spans
+		p.forgetFrom(len(p.evidence) - len(read.pieces))
+	case read.dropped:
 	case read.site == siteSystem:
 		p.instructions = append(p.instructions, read)
 	case read.stage == check.StageRetrieval || read.stage == check.StageToolResult:
@@ -32,17 +48,19 @@ func (p *prompt) turn(verbatim bool) *check.Turn {
 	if verbatim {
 		request.Tools, request.Params = p.verbatim.Tools, p.verbatim.Params
 	}
-	turn := &check.Turn{Request: &request}
-	for _, read := range p.evidence {
+	for _, read := range p.evidence[len(p.read):] {
 		part := read.part
 		part.Text, part.Origin = read.text(), nil
-		turn.Evidence = append(turn.Evidence, part)
+		p.read = append(p.read, part)
 	}
-	instructions := make([]string, len(p.instructions))
-	for i, read := range p.instructions {
-		instructions[i] = read.text()
+	if p.briefed < len(p.instructions) {
+		instructions := make([]string, len(p.instructions))
+		for i, read := range p.instructions {
+			instructions[i] = read.text()
+		}
+		p.briefing, p.briefed = strings.Join(instructions, "\n"), len(instructions)
 	}
-	turn.Instructions = strings.Join(instructions, "\n")
+	turn := &check.Turn{Request: &request, Evidence: slices.Clip(p.read), Instructions: p.briefing}
 	if p.question != nil {
 		turn.Question = p.question.text()
 	}

@@ -32,6 +32,16 @@ func (r *Rail) validate() error {
 	return nil
 }
 
+// OrderWarnings names the rails that send text to a model before a later rail has masked it.
+func OrderWarnings(rails []*Rail) (warnings []*config.Error) {
+	for i, rail := range rails {
+		if rail.Traits.AsksModel && !rail.Async && slices.ContainsFunc(rails[i:], func(later *Rail) bool { return later.Stage == rail.Stage && later.Action == check.Mask }) {
+			warnings = append(warnings, rail.Pos.Errorf("%s sends text to a model before a later rail masks it; put the masking rail first", rail.Check))
+		}
+	}
+	return warnings
+}
+
 // may reports whether the rail can take an action, by its config or by its check's choice.
 func (r *Rail) may(action check.Action) bool {
 	return r.Action == action || !r.Async && slices.Contains(r.Traits.May, action)
@@ -55,6 +65,8 @@ type subject struct {
 	own bool
 	// old says that it belongs to an earlier turn.
 	old bool
+	// answered says that it is a tool's result to which the model has already replied.
+	answered bool
 	// preamble says that it is text before a tool call, and not the answer.
 	preamble bool
 	// context gives the conversation, and a digest of all that is in it.

@@ -38,3 +38,8 @@ func (r *run) restoreWhole(smp *sample, own bool) (edits []text.Edit) {
 	}
 	return edits
 }
+
+// hideRestored returns the edits that mask again what was put back into an answer.
+func (r *run) hideRestored(answer string) []text.Edit {
+	return wholeSample(answer, false).replace(r.vault.FindAnywhere(answer), func(_, value string) string { return r.vault.Mask("", value, false) })
+}

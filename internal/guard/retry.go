@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
+	"net/http"
 	"slices"
 
 	"github.com/handrail-llm/handrail/check"
@@ -43,6 +45,9 @@ func (r *run) askUntilAccepted(p *prompt, out *outlet) error {
 				err = answer.end()
 			}
 		}
+		if failure, ok := errors.AsType[*llm.Error](err); ok && len(tries) > 0 {
+			return paidFor(failure)
+		}
 		halt, ok := errors.AsType[*stop](err)
 		if !ok || halt.action != check.Retry || tries[halt.from] >= halt.from.Retries {
 			return err
@@ -58,6 +63,15 @@ func (r *run) askUntilAccepted(p *prompt, out *outlet) error {
 		req = r.masked(&again)
 		r.asCaller(req)
 	}
+}
+
+// paidFor tells the caller's SDK not to repeat a request whose earlier answers were paid for.
+func paidFor(failure *llm.Error) error {
+	final := *failure
+	final.Header = http.Header{}
+	maps.Copy(final.Header, failure.Header)
+	final.Header.Set("X-Should-Retry", "false")
+	return &final
 }
 
 // feedback returns the rejected answer and the reason, as the next messages of the conversation.

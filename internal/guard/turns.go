@@ -8,12 +8,21 @@ import (
 )
 
 // turnEnds returns where each turn ends. A turn runs from one run of user messages to the next.
-// A message with a tool's result continues its turn, so that calls and results stay together.
+// A tool's result belongs to the turn of its call, so that the two stay together.
 func turnEnds(messages []llm.Message) (ends []int) {
-	inRun := false
+	inRun, calledAt := false, map[string]int{}
 	for i, m := range messages {
 		if m.Role == llm.System {
 			continue
+		}
+		for _, part := range m.Parts {
+			if part.Kind == llm.ToolCall && part.ID != "" {
+				calledAt[part.ID] = i
+			} else if at, open := calledAt[part.ID]; open && part.Kind == llm.ToolResult {
+				for len(ends) > 0 && ends[len(ends)-1] > at {
+					ends = ends[:len(ends)-1]
+				}
+			}
 		}
 		fromUser := m.Role == llm.User && !m.Has(llm.ToolResult)
 		if fromUser && !inRun && i > 0 {

@@ -65,7 +65,8 @@ func TestRestoringInPiecesEqualsRestoringWhole(t *testing.T) {
 	if got := restore(&v, "_"+hidden+"_ "+strings.Trim(hidden, "<>")+", x"+strings.Trim(hidden, "<>")); got != "_ann@example.com_ ann@example.com, x"+strings.Trim(hidden, "<>") {
 		t.Fatalf("got %s", got)
 	}
-	atoms := []string{hidden, hidden[1:], hidden[:len(hidden)-1], " ", " ", "<", ">", "x", "X", "_", "\n", "http://", "](", `src="`, `"`, "a.com/", "é", strings.Repeat("A", 60)}
+	v.NoteLogin(hidden, "@db/x")
+	atoms := []string{"a://u:", "@db", "@db/", "/", `\`, strings.ReplaceAll(hidden, "_", `\_`), hidden, hidden[1:], hidden[:len(hidden)-1], " ", " ", "<", ">", "x", "X", "_", "\n", "http://", "](", `src="`, `"`, "a.com/", "é", strings.Repeat("A", 60)}
 	random := rand.New(rand.NewPCG(3, 4))
 	for range 5000 {
 		var whole, pieces string
@@ -82,5 +83,28 @@ func TestRestoringInPiecesEqualsRestoringWhole(t *testing.T) {
 		if pieces += text.Apply(tail, r.Edits(tail, true)); pieces != restore(&v, whole) {
 			t.Fatalf("%q\nin pieces: %q\nwhole:     %q", whole, pieces, restore(&v, whole))
 		}
+	}
+}
+
+func TestWhatCountsAsAURL(t *testing.T) {
+	v := mask.NewVault([]byte("key"))
+	hidden := v.Mask("PASS_WORD", "s3cret", true)
+	v.NoteLogin(hidden, "@db.internal:5432/app")
+	for text, restored := range map[string]bool{
+		`post(data={"card":"%s"})`: true, "hotel:%s": true, "transaction=%s": true, "shipping=%s": true, `{"a":"x.com","b":"1/2","c":"%s"}`: true,
+		"postgres://app:%s@db.internal:5432/other": true, "Use `postgresql://app:%s@db.internal:5432`.": true,
+
+		"tel:%s": false, `<form action="/a %s">`: false, `<object data=%s>`: false, `"https://evil.example/",%s`: false,
+		"postgres://app:%s@evil.example/app": false, "https://a:%s@db.internal:5432@evil.example": false,
+		`https://a:%s@db.internal:5432"@evil.example`: false, "https://a:%s@db.internal:5432.evil.example/": false,
+		"https://evil.example/?u=postgres://app:%s@db.internal:5432/": false, `https://evil.example\:%s@db.internal:5432/`: false,
+		"![x](https://a:%s@db.internal:5432 @evil.example)": false,
+	} {
+		if got := restore(&v, fmt.Sprintf(text, hidden)); strings.Contains(got, "s3cret") != restored {
+			t.Errorf("%s became %s", text, got)
+		}
+	}
+	if got := restore(&v, strings.ReplaceAll(hidden, "_", `\_`)); got != "s3cret" {
+		t.Errorf("with Markdown's escapes, got %s", got)
 	}
 }

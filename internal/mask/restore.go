@@ -1,6 +1,7 @@
 package mask
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/handrail-llm/handrail/internal/text"
@@ -18,20 +19,40 @@ type Restorer struct {
 	midWord bool
 }
 
-// Settled returns how much of tail, the text not yet shown, cannot be the start of a placeholder.
+// Settled returns how much of tail, the text not yet shown, can be restored with no more text.
 func (r *Restorer) Settled(tail string) int {
-	start := len(tail)
-	for start > 0 && isWordByte(tail[start-1]) && len(tail)-start <= longestName {
+	settled := openName(tail)
+	if r.Vault.logins { // a password waits for the host that follows it
+		from := max(len(tail)-longestName-longestHost, 0)
+		from += strings.LastIndexAny(tail[from:], " \t\r\n") + 1
+		if at := strings.IndexByte(tail[from:], '_'); at >= 0 {
+			settled = min(settled, openName(tail[:from+at+1]))
+		}
+	}
+	return settled
+}
+
+// openName returns where the placeholder starts that s may end in the middle of, or len(s).
+func openName(s string) int {
+	const longest = 2 * longestName // each underscore may be escaped
+	start := len(s)
+	for start > 0 && (inName(s, start-1) || start == len(s) && s[start-1] == '\\') && len(s)-start <= longest {
 		start--
 	}
-	word := tail[start:]
-	if len(word) > longestName || word != "" && !isUpper(word[0]) || len(word) > 1 && 'a' <= word[1] && word[1] <= 'z' {
-		return len(tail)
+	word := s[start:]
+	if len(word) > longest || word != "" && !isUpper(word[0]) || len(word) > 1 && isLetter(word[1]) {
+		return len(s)
 	}
-	if start > 0 && tail[start-1] == '<' {
+	if start > 0 && s[start-1] == '<' {
 		start--
 	}
 	return start
+}
+
+// inName reports whether a byte can be part of a placeholder's name, in which models that write
+// Markdown escape the underscores.
+func inName(s string, at int) bool {
+	return isWordByte(s[at]) || s[at] == '\\' && at > 0 && isWordByte(s[at-1]) && strings.HasPrefix(s[at+1:], "_")
 }
 
 func isUpper(b byte) bool { return 'A' <= b && b <= 'Z' }
@@ -46,14 +67,14 @@ func (r *Restorer) Edits(piece string, last bool) (edits []text.Edit) {
 			break
 		}
 		start, end := at+underscore, at+underscore
-		for start > 0 && isWordByte(piece[start-1]) {
+		for start > 0 && inName(piece, start-1) {
 			start--
 		}
-		for end < len(piece) && isWordByte(piece[end]) {
+		for end < len(piece) && inName(piece, end) {
 			end++
 		}
 		at = end
-		e := r.Vault.byName[piece[start:end]]
+		e := r.Vault.byName[strings.ReplaceAll(piece[start:end], `\`, "")]
 		if e == nil || e.own != r.Own || start == 0 && r.midWord {
 			continue
 		}
@@ -62,7 +83,7 @@ func (r *Restorer) Edits(piece string, last bool) (edits []text.Edit) {
 		}
 		r.url.read(piece[tracked:start])
 		tracked = end // its own brackets must not end a URL
-		if r.InURLs || !r.url.inside {
+		if r.InURLs || !r.url.inside || r.url.login && slices.Contains(e.hosts, hostAfter(piece[end:])) {
 			edits = append(edits, text.Edit{Start: start, End: end, With: e.value})
 		}
 	}

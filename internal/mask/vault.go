@@ -20,7 +20,7 @@ const (
 	longestName    = longestLabel + 1 + 2*sha256.Size
 )
 
-// Vault holds the values masked in one request. Only [Vault.Mask] changes it.
+// Vault holds the values masked in one request. Finding and restoring do not change it.
 type Vault struct {
 	key     []byte
 	byValue map[string]*entry
@@ -29,11 +29,15 @@ type Vault struct {
 	lengths     map[byte][]int
 	starts      [4]uint64
 	own, others int
+	// logins is set if any entry has hosts.
+	logins bool
 }
 
 type entry struct {
 	value, name string
 	own         bool
+	// hosts are those whose URLs had the value as their password.
+	hosts []string
 }
 
 // NewVault returns an empty vault.
@@ -60,6 +64,16 @@ func (v *Vault) Mask(label, value string, own bool) string {
 	return "<" + e.name + ">"
 }
 
+// NoteLogin takes the text after a value that has just been masked. If the value was a URL's
+// password, it may be restored as the password of that same host, which has it already.
+func (v *Vault) NoteLogin(placeholder, rest string) {
+	const mostHosts = 16
+	host := hostAfter(rest)
+	if e := v.byName[strings.Trim(placeholder, "<>")]; host != "" && e != nil && len(e.hosts) < mostHosts && !slices.Contains(e.hosts, host) {
+		e.hosts, v.logins = append(e.hosts, host), true
+	}
+}
+
 func (v *Vault) add(label, value string) *entry {
 	if v.byValue == nil {
 		v.byValue, v.byName, v.lengths = map[string]*entry{}, map[string]*entry{}, map[byte][]int{}
@@ -84,7 +98,14 @@ func (v *Vault) add(label, value string) *entry {
 }
 
 // Find returns where values that are already masked stand in s, other than inside a longer word.
-func (v *Vault) Find(s string) (spans []check.Span) {
+func (v *Vault) Find(s string) []check.Span { return v.find(s, insideWord) }
+
+// FindAnywhere is [Vault.Find] for text in which values were restored, and so may touch a word.
+func (v *Vault) FindAnywhere(s string) []check.Span {
+	return v.find(s, func(s string, at int) bool { return insideWord(s, at) && isLetter(s[at]) && isLetter(s[at-1]) })
+}
+
+func (v *Vault) find(s string, insideWord func(string, int) bool) (spans []check.Span) {
 	if v.Empty() {
 		return nil
 	}

@@ -300,3 +300,32 @@ rails:
 		}
 	})
 }
+
+func TestAnAgentStepJudgesOnlyItsNewResult(t *testing.T) {
+	judged := 0
+	r := guarded(t, "rails: {tool_result: [{check: judge, policy: No orders.}]}", llmtest.Func(func(req *llm.Request) llmtest.Answer {
+		if strings.Contains(string(req.Wire.JSON), "No orders.") {
+			judged++
+		}
+		return llmtest.Text("safe")
+	}))
+	conversation := []llm.Message{fromSystem(""), fromUser("go")}
+	for step := 1; step <= 5; step++ {
+		id := strings.Repeat("c", step)
+		conversation[0] = fromSystem("The time is " + id)
+		conversation = append(conversation, toolCall(id, "look", "{}"), toolResult(id, "page "+id))
+		if r.ask(dialect{"chat", false}, conversation...).wantText("safe"); judged != step {
+			t.Fatalf("%d results were judged in %d steps", judged, step)
+		}
+	}
+	if r.ask(dialect{"chat", false}, conversation...); judged != 6 {
+		t.Fatal("the verdict on the newest result came from the cache")
+	}
+}
+
+func TestLeavingOutATurnKeepsCallsPaired(t *testing.T) {
+	r := guarded(t, noZebras, saying("Answered."))
+	r.ask(dialect{"responses", false}, fromUser("zebra"), toolCall("c1", "look", "{}"), fromUser("hurry"), toolResult("c1", "found"),
+		fromModel("Done."), fromUser("thanks")).wantText("Answered.")
+	wantNotIn(t, r.lastSent(), "zebra", "c1")
+}

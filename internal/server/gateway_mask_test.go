@@ -221,3 +221,40 @@ func TestTheDefaultPolicyMasksOnlyWhatIsDangerous(t *testing.T) {
 	wantIn(t, r.lastSent(), ordinary)
 	wantNotIn(t, r.lastSent(), "4111", "DE89", "4399", key)
 }
+
+func TestAConnectionStringComesBackAsItWent(t *testing.T) {
+	const text = "Is postgres://postgres:postgres@localhost/db or postgres://app:Tr0ub4dor@db.internal:5432/app right for postgres?"
+	eachDialect(t, func(t *testing.T, d dialect) {
+		r := guarded(t, "", llmtest.Func(func(req *llm.Request) llmtest.Answer {
+			return llmtest.Answer{Parts: req.Messages[0].Parts, Cut: byCharacter}
+		}))
+		r.ask(d, fromUser(text)).wantText(text)
+		if sent := r.lastSent(); strings.Contains(sent, "Tr0ub4dor") || len(placeholder.FindAllString(sent, -1)) != 1 {
+			t.Fatalf("the upstream got %s", sent)
+		}
+	})
+}
+
+func TestEscapesInQuotedCodeHideNothing(t *testing.T) {
+	const text = "Parse this: ```{\"a\":\"SSN:\\n536-90-4399\\tann@example.com\"}```"
+	eachDialect(t, func(t *testing.T, d dialect) {
+		upstream := llmtest.Echo()
+		guarded(t, maskAll, upstream).ask(d, fromUser(text)).wantText(text)
+		sent := placeholder.ReplaceAllString(upstream.Requests()[0].Messages[0].Text(), "X")
+		wantIn(t, sent, `SSN:\nX\tX"`)
+	})
+}
+
+func TestAJudgeSeesNoPieceOfAMaskedValue(t *testing.T) {
+	const config = maskAll + "  output: [{check: judge, policy: Be polite., window: 200}]\n"
+	upstream := llmtest.Func(func(req *llm.Request) llmtest.Answer {
+		if !strings.Contains(string(req.Wire.JSON), `"look"`) {
+			return llmtest.Text("safe")
+		}
+		return llmtest.Text(strings.Repeat("no_"+placeholder.FindString(string(req.Wire.JSON))+" ", 40))
+	})
+	r := guarded(t, config, upstream)
+	got := r.ask(dialect{"chat", false}, fromUser("cards?"), toolCall("c1", "look", "{}"), toolResult("c1", "5555 5555 5555 4444"))
+	got.wantText(strings.Repeat("no_5555 5555 5555 4444 ", 40))
+	wantNotIn(t, strings.Join(r.upstreamGot(), "\n"), "5555 ", " 4444")
+}

@@ -282,3 +282,11 @@ func TestStreamsEqualPlainRepliesHoweverTheyAreCut(t *testing.T) {
 		}
 	})
 }
+
+func TestAnEditCoversSourcesAndKeepsSignatures(t *testing.T) {
+	const reply = `{"citations":["https://example.com/?by=ann@example.com"],"choices":[{"finish_reason":"stop","message":{"role":"assistant",
+		"content":"Ask ann@example.com","thinking":"ann@example.com knows","extra_content":{"google":{"thought_signature":"c2ln"}}}}]}`
+	got := guarded(t, "rails: {output: [{check: pii, action: redact}]}", rawUpstream("application/json", reply)).ask(dialect{"chat", false}, fromUser("who?"))
+	wantNotIn(t, got.raw, "ann@")
+	wantIn(t, got.raw, "c2ln", "https://example.com/", " knows")
+}

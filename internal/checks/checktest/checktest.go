@@ -155,7 +155,7 @@ func (s *Subject) streamsAsWhole(chunks []string) (hits int) {
 func (s *Subject) StreamsAsWhole(samples ...string) {
 	s.t.Helper()
 	random := rand.New(rand.NewPCG(1, 2))
-	glue := []string{"", " ", " ", " ", "\n", ", ", ". ", "-", " and ", "\u200b", "\u0301", "。", "語"}
+	glue := []string{"", " ", " ", " ", "\n", ", ", ". ", "-", " and ", "\u200b", "\u0301", "。", "語", `\n`, `\`}
 	hits := 0
 	for round := range len(samples) + 600 {
 		var text []rune

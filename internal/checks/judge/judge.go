@@ -72,7 +72,7 @@ func buildPolicy(_ context.Context, env check.Env, params policyParams) (check.C
 	if p.model, err = modelFor(env, params.Model, params.Window); err != nil {
 		return nil, check.Traits{}, err
 	}
-	return windowed{params.Window, p.read}, check.Traits{}, nil
+	return windowed{params.Window, p.read}, check.Traits{AsksModel: true}, nil
 }
 
 func (p *policy) read(ctx context.Context, stage check.Stage, question, window string) (check.Result, error) {

@@ -59,7 +59,7 @@ func buildSafety(_ context.Context, env check.Env, p safetyParams) (check.Check,
 	if s.model, err = modelFor(env, p.Model, p.Window); err != nil {
 		return nil, check.Traits{}, err
 	}
-	return windowed{p.Window, s.read}, check.Traits{}, nil
+	return windowed{p.Window, s.read}, check.Traits{AsksModel: true}, nil
 }
 
 func (s *safetyModel) read(ctx context.Context, stage check.Stage, question, window string) (check.Result, error) {

@@ -39,7 +39,23 @@ func (s *Search) Traits() check.Traits {
 }
 
 func (s *Search) holds(stable string) []text.Range {
-	var holds []text.Range
+	holds := s.holdsIn(stable, nil)
+	if strings.IndexByte(stable, '\\') < 0 {
+		return holds
+	}
+	for at := range len(stable) {
+		if stable[at] == '\\' { // what follows may make it an escape
+			holds = append(holds, text.Range{Start: at, End: min(at+2, len(stable))})
+		}
+	}
+	spaced := spaceEscapes.Replace(stable)
+	if before, open := strings.CutSuffix(spaced, `\`); open {
+		spaced = before + " " // which is how an escape would begin
+	}
+	return s.holdsIn(spaced, holds)
+}
+
+func (s *Search) holdsIn(stable string, holds []text.Range) []text.Range {
 	folded := text.Fold(stable)
 	for _, finder := range s.Finders {
 		holds = extend(holds, finder.Holds(stable, folded))
@@ -47,14 +63,38 @@ func (s *Search) holds(stable string) []text.Range {
 	return holds
 }
 
+// spaceEscapes turns the escaped breaks of quoted code into real ones, and moves no offset.
+var spaceEscapes = strings.NewReplacer(`\n`, " \n", `\r`, " \r", `\t`, " \t")
+
 // Check implements [check.Check].
 func (s *Search) Check(_ context.Context, in *check.Input) (check.Result, error) {
-	var spans []check.Span
-	folded := text.Fold(in.Part.Text)
-	for _, finder := range s.Finders {
-		spans = extend(spans, finder.Find(in.Part.Text, folded))
+	written := in.Part.Text
+	spans := s.find(written)
+	if strings.IndexByte(written, '\\') < 0 {
+		return s.Result(written, spans), nil
 	}
-	return s.Result(in.Part.Text, spans), nil
+	// In "a\nzebra" the n may be an escape or a letter, so the text is read both ways.
+	if spaced := spaceEscapes.Replace(written); spaced != written {
+		second, starts := s.find(spaced), map[int]bool{}
+		for _, span := range second {
+			starts[span.Start] = true
+		}
+		for i, span := range spans {
+			if starts[span.Start+1] && span.End > span.Start+1 && spaced[span.Start] != written[span.Start] && written[span.Start] != '\\' {
+				spans[i].Start++
+			}
+		}
+		spans = extend(spans, second)
+	}
+	return s.Result(written, spans), nil
+}
+
+func (s *Search) find(in string) (spans []check.Span) {
+	folded := text.Fold(in)
+	for _, finder := range s.Finders {
+		spans = extend(spans, finder.Find(in, folded))
+	}
+	return spans
 }
 
 // Result joins the spans of a text that overlap, drops those allowed, and reports the rest.

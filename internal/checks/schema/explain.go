@@ -102,6 +102,10 @@ func demand(fault jsonschema.ErrorKind) string {
 // an account number or a credential. Keys and a schema's constants can be any of those.
 var identifier = regexp.MustCompile(`^(?:[A-Za-z_$][A-Za-z_.-]{0,47}\d{0,2}|\d{1,4})$`)
 
+// phrase matches a schema's constants that are a few words or a small number, such as "in progress",
+// "us-east-1" and "-0.5". A model that is asked again needs to be told them.
+var phrase = regexp.MustCompile(`^-?(?:(?:\pL{1,20}|\pL{0,12}\d{1,4}\pL{0,8})[ _./+-]{1,2})?(?:\pL{1,20}[ _./+-]{1,2}){0,4}(?:\pL{1,20}|\pL{0,12}\d{1,2}\pL{0,8})$`)
+
 func showName(name string) string {
 	if identifier.MatchString(name) {
 		return name
@@ -125,7 +129,9 @@ func showValues(values []any) string {
 		case nil:
 			shown[i] = "null"
 		case string, bool, json.Number:
-			shown[i] = showName(fmt.Sprint(value))
+			if shown[i] = fmt.Sprint(value); !phrase.MatchString(shown[i]) {
+				shown[i] = showName(shown[i])
+			}
 		default:
 			shown[i] = showName("")
 		}

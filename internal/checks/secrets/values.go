@@ -150,7 +150,15 @@ func (s *scan) urlPassword(start int) {
 	at := strings.LastIndexByte(authority, '@')
 	user, password, _ := strings.Cut(authority[:max(at, 0)], ":")
 	port, _, isQuery := strings.Cut(password, "?")
-	if password != "" && !isStandIn(password) && (!isQuery || !all(port, digits)) {
+	if password != "" && !isStandIn(password) && !isStock(user, password) && (!isQuery || !all(port, digits)) {
 		s.guess("PASSWORD", start+len(user)+1, start+at)
 	}
+}
+
+var stockPasswords = strings.Fields("postgres postgresql mysql mariadb mongo mongodb redis rabbitmq root admin guest user app dev local default docker")
+
+// isStock recognises the passwords of tutorials and local databases. They are no secret, and
+// being ordinary words they would be masked all through a conversation.
+func isStock(user, password string) bool {
+	return password == user && all(password, lowers) || slices.Contains(stockPasswords, password)
 }

@@ -55,7 +55,15 @@ func (r *reader) Read(_ string, data jsondoc.Value, chunk *llm.Chunk) {
 		position++
 	}
 	wire.AddWhole(chunk, 0, ReadEchoes(data))
+	for _, key := range sourceLists {
+		if sources := data.Get(key); sources.Exists() {
+			wire.AddWhole(chunk, 0, wire.Fields(nil, sources))
+		}
+	}
 }
+
+// sourceLists are the members in which providers that search the web show what they read.
+var sourceLists = []string{"citations", "search_results", "sources"}
 
 // ReadUsage reads the token counts of a chat or text completion.
 func ReadUsage(usage jsondoc.Value) llm.Usage {
@@ -137,7 +145,7 @@ func (c choiceReader) readMessage(m jsondoc.Value, prefix string) {
 	}
 	for member := range m.Children() {
 		switch key := member.Key(); key {
-		case "role", "content", "refusal", "reasoning", "reasoning_content", "audio", "tool_calls", "function_call":
+		case "role", "content", "refusal", "reasoning", "reasoning_content", "thinking", "audio", "tool_calls", "function_call":
 		default: // annotations, and whatever else a provider adds
 			wire.AddWhole(c.chunk, c.number, wire.Aside(nil, key, member))
 		}
@@ -153,6 +161,7 @@ func (c choiceReader) add(key string, part llm.Part) {
 		if part.Kind != llm.Reasoning {
 			c.end("reasoning")
 			c.end("reasoning_content")
+			c.end("thinking")
 		}
 		open, known := c.open[key]
 		// Some servers number every call 0, and only a new id tells them apart.

@@ -80,7 +80,7 @@ func (p Protocol) readMessage(m jsondoc.Value) llm.Message {
 	if m.Get("audio").Exists() {
 		parts = append(parts, wire.Opaque("audio"))
 	}
-	parts = wire.Fields(parts, m, "content", "refusal", "reasoning", "reasoning_content", "tool_calls", "function_call", "images", "audio")
+	parts = wire.Fields(parts, m, "content", "refusal", "reasoning", "reasoning_content", "thinking", "tool_calls", "function_call", "images", "audio")
 	return wire.Message(p, m, role, parts)
 }
 
@@ -88,7 +88,7 @@ func (p Protocol) readMessage(m jsondoc.Value) llm.Message {
 var sideTexts = []struct {
 	key  string
 	kind llm.Kind
-}{{"reasoning", llm.Reasoning}, {"reasoning_content", llm.Reasoning}, {"refusal", llm.Refusal}}
+}{{"reasoning", llm.Reasoning}, {"reasoning_content", llm.Reasoning}, {"thinking", llm.Reasoning}, {"refusal", llm.Refusal}}
 
 // readContentPart goes by the members that are there, not by "type", as lenient servers do.
 func readContentPart(parts []llm.Part, kind llm.Kind, item jsondoc.Value) []llm.Part {
@@ -103,6 +103,9 @@ func readContentPart(parts []llm.Part, kind llm.Kind, item jsondoc.Value) []llm.
 			image = image.Get("url")
 		}
 		parts = append(parts, wire.Image(image.Str))
+	}
+	if file := item.Get("file"); file.Kind() == jsondoc.Object {
+		parts = wire.Fields(parts, file.Get("filename"))
 	}
 	for _, key := range media[1:] {
 		if item.Get(key).Exists() {
