@@ -1,5 +1,8 @@
-// Package stats gives figures their uncertainty: intervals for rates and means, and one-sided
-// tests of whether a figure has got worse.
+// Package stats measures how well scores agree with labels, and gives figures their uncertainty.
+//
+// A [Ranking] gives Spearman's correlation and the ROC and precision-recall curves. [Groups] gives
+// bootstrap intervals and folds, and [FitLogistic] calibrates. Rates and means have intervals, and
+// one-sided tests of whether they have got worse.
 package stats
 
 import (
