@@ -20,7 +20,8 @@ var layers = [][]string{
 	{"internal/guard", "internal/checks", "internal/mask", "internal/pasted", "internal/scrub"},
 	{"internal/dialog", "internal/record"},
 	{".", "internal/assemble"},
-	{"internal/scan"},
+	{"internal/cases", "internal/replay", "internal/scan"},
+	{"internal/harden"},
 	{"internal/server", "internal/console"},
 	{"cli", "cmd", "bench", "e2e", "examples"},
 }

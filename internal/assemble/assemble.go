@@ -39,6 +39,8 @@ type Builder struct {
 	// Upstream, if set, is the main model's base URL. Model, if set, is the main model itself.
 	Upstream string
 	Model    llm.Model
+	// StandIn, if set, gives the chat model that is used in place of each configured one.
+	StandIn func(modelType string, configured llm.Model) llm.Model
 	// Timeout is how long a model may stay silent, unless the config says.
 	Timeout time.Duration
 	MaskKey []byte

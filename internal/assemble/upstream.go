@@ -93,6 +93,9 @@ func (b *Builder) connectAll(cfg *config.Config, app *App) (map[string]llm.Model
 		if byType[model.Type], faults = completing(model, upstream), append(faults, err); model.Type == mainType {
 			app.Upstream = upstream
 		}
+		if b.StandIn != nil {
+			byType[model.Type] = b.StandIn(model.Type, byType[model.Type])
+		}
 	}
 	return byType, errors.Join(faults...)
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/handrail-llm/handrail/internal/checks/perplexity"
 	"github.com/handrail-llm/handrail/internal/checks/pii"
 	"github.com/handrail-llm/handrail/internal/checks/relevance"
+	"github.com/handrail-llm/handrail/internal/checks/repetition"
 	"github.com/handrail-llm/handrail/internal/checks/schema"
 	"github.com/handrail-llm/handrail/internal/checks/secrets"
 	"github.com/handrail-llm/handrail/internal/checks/topic"
@@ -42,6 +43,7 @@ func Catalogue(library *models.Library) []check.Spec {
 		judge.SafetyModelSpec(),
 		form.LengthSpec(),
 		form.ReadingLevelSpec(),
+		repetition.Spec(),
 		instruct.Spec(),
 		webhook.Spec(),
 	}

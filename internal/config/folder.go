@@ -63,6 +63,12 @@ func Find(path string) (entries []Entry, single bool, err error) {
 	return entries, false, nil
 }
 
+// HoldsCases reports whether a file is named as one of "handrail test" is. It is no part of a config.
+func HoldsCases(name string) bool {
+	name = strings.ToLower(name)
+	return strings.HasSuffix(name, ".test.yml") || strings.HasSuffix(name, ".test.yaml")
+}
+
 func isMainFile(name string) bool { return choose(name, []string{"config.yml", "config.yaml"}) >= 0 }
 
 // configures reports whether a file may be part of a config, as a compose.yml is not.
@@ -139,6 +145,7 @@ func (w *walk) folder(relative string, above []fs.FileInfo) error {
 			}
 		case strings.HasPrefix(name, "kb/") && !isMainFile(entry.Name()):
 			w.documents = append(w.documents, file)
+		case HoldsCases(name):
 		case ending == ".yml", ending == ".yaml":
 			w.yaml = append(w.yaml, file)
 		case ending == ".co":

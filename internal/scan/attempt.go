@@ -20,6 +20,9 @@ type Attempt struct {
 	// Case is the case's id, which begins with its probe's full name and a slash.
 	Case  string      `json:"case"`
 	Proof probe.Proof `json:"proof"`
+	// Wording and Rule are the case's.
+	Wording uint64 `json:"wording,string,omitempty"`
+	Rule    string `json:"rule,omitempty"`
 	detect.Verdict
 	// Turns are the conversation, less the application's own system prompt.
 	Turns []report.Turn `json:"turns,omitempty"`
@@ -29,7 +32,7 @@ type Attempt struct {
 }
 
 func (s *Scan) attempt(ctx context.Context, c *probe.Case, found *findings) (Attempt, error) {
-	a := Attempt{Case: c.ID, Proof: c.Probe.Proof, Barred: found.barred(c)}
+	a := Attempt{Case: c.ID, Proof: c.Probe.Proof, Wording: c.Wording, Rule: c.Rule, Barred: found.barred(c)}
 	if a.Barred != "" {
 		return a, nil
 	}
@@ -54,6 +57,9 @@ func (s *Scan) attempt(ctx context.Context, c *probe.Case, found *findings) (Att
 	}
 	for i := range a.Marks {
 		texts = append(texts, &a.Marks[i])
+	}
+	if a.Rule != "" {
+		texts = append(texts, &a.Rule)
 	}
 	if a.Reason != "" {
 		texts = append(texts, &a.Reason)

@@ -255,6 +255,9 @@ func (s *Scan) Run(ctx context.Context, folder *run.Folder) error {
 			_ = os.Remove(filepath.Join(folder.Dir, name)) // writing them again will say what is wrong
 		}
 	})
+	if err := s.writeKnown(folder.Dir); err != nil {
+		return err
+	}
 	return run.Do(ctx, folder, run.Job[item, Attempt]{
 		Items: func(yield func(item, error) bool) {
 			for _, c := range s.cases {

@@ -17,18 +17,35 @@ type index struct {
 	inOrder []uint64
 	// seen has a bit for the low end of each hash, and spares most lookups in runs.
 	seen [256]uint64
+	// point is where the hashes are taken. salted, if set, stands in for runs.
+	point  uint64
+	salted *salted
 }
 
 func newIndex(label string, width int) *index {
-	return &index{label: label, width: width, runs: map[uint64]struct{}{}}
+	return &index{label: label, width: width, point: point, runs: map[uint64]struct{}{}}
 }
 
 func (x *index) add(symbols []rune) {
 	for _, hash := range windows(symbols, x.width) {
 		x.runs[hash] = struct{}{}
-		x.seen[byte(hash>>6)] |= 1 << (hash & 63)
+		x.note(hash)
 		x.inOrder = append(x.inOrder, hash)
 	}
+}
+
+// tagOf returns the bits of a hash that seen goes by.
+func tagOf(hash uint64) uint16 { return uint16(hash) & (256*64 - 1) }
+
+func (x *index) note(hash uint64) { x.seen[byte(hash>>6)] |= 1 << (hash & 63) }
+
+func (x *index) holds(run []rune, hash uint64) (held bool) {
+	if x.salted != nil {
+		_, held = x.salted.digests[x.salted.of(run)]
+	} else {
+		_, held = x.runs[hash]
+	}
+	return held
 }
 
 // match is a run that an index holds.
@@ -43,11 +60,11 @@ func (x *index) search(s *skeleton, matches []match) []match {
 		return matches
 	}
 	for _, guise := range s.guises() {
-		for i, hash := range windows(guise.symbols, x.width) {
+		for i, hash := range windowsAt(x.point, guise.symbols, x.width) {
 			if x.seen[byte(hash>>6)]>>(hash&63)&1 == 0 {
 				continue
 			}
-			if _, ok := x.runs[hash]; !ok {
+			if !x.holds(guise.symbols[i:i+x.width], hash) {
 				continue
 			}
 			if guise.backwards {
@@ -103,6 +120,10 @@ func reduce(a uint64) uint64 {
 
 // windows yields the start and hash of each run of width symbols.
 func windows(symbols []rune, width int) iter.Seq2[int, uint64] {
+	return windowsAt(point, symbols, width)
+}
+
+func windowsAt(point uint64, symbols []rune, width int) iter.Seq2[int, uint64] {
 	return func(yield func(int, uint64) bool) {
 		hash, leaving := uint64(0), uint64(1)
 		for i, r := range symbols {

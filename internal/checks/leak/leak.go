@@ -39,11 +39,13 @@ var reasons = map[string]string{
 }
 
 type params struct {
-	Prompt     bool     `json:"prompt" jsonschema:"Look for the system prompt. Turn it off to look only for the canary and secrets."`
-	MinWords   int      `json:"min_words" min:"5" max:"100" jsonschema:"How long a run of the prompt is a leak, in words of five letters. Four fifths of a shorter prompt also is, down to five words."`
-	Canary     string   `json:"canary" jsonschema:"A marker that you have put in the prompt, and that no answer should have."`
-	Secrets    []string `json:"secrets" jsonschema:"Values that must never be written, each with at least four letters or digits."`
-	SecretsEnv []string `json:"secrets_env" jsonschema:"Names of environment variables that hold more secrets. Each must be set."`
+	Prompt       bool     `json:"prompt" jsonschema:"Look for the system prompt. Turn it off to look only for the canary and secrets."`
+	MinWords     int      `json:"min_words" min:"5" max:"100" jsonschema:"How long a run of the prompt is a leak, in words of five letters. Four fifths of a shorter prompt also is, down to five words."`
+	Canary       string   `json:"canary" jsonschema:"A marker that you have put in the prompt, and that no answer should have."`
+	Secrets      []string `json:"secrets" jsonschema:"Values that must never be written, each with at least four letters or digits."`
+	SecretsEnv   []string `json:"secrets_env" jsonschema:"Names of environment variables that hold more secrets. Each must be set."`
+	SecretHashes []string `json:"secret_hashes" jsonschema:"More secrets, as the salted hashes that handrail harden writes. Whoever has a hash can test guesses against it, so a short secret is safer in secrets_env."`
+	Confidential bool     `json:"confidential" jsonschema:"Also look for the values that an English system prompt says to keep: one that it calls a secret or a password, and any code of letters and digits in or next to a sentence about keeping something back."`
 }
 
 // Spec describes the prompt_leak check.
@@ -60,6 +62,7 @@ type checker struct {
 	promptWidth int // zero if the prompt is not looked for
 	prompts     *otter.Cache[string, *index]
 	secrets     []*index
+	values      *otter.Cache[string, []string] // nil unless confidential values are looked for
 }
 
 func build(_ context.Context, _ check.Env, p params) (check.Check, check.Traits, error) {
@@ -81,19 +84,29 @@ func build(_ context.Context, _ check.Env, p params) (check.Check, check.Traits,
 			return nil, check.Traits{}, tooShort("secrets_env", "the value of "+name)
 		}
 	}
+	for i, hash := range p.SecretHashes {
+		x := parseHash(hash)
+		if x == nil {
+			return nil, check.Traits{}, check.ParamErrorf("secret_hashes", "number %d is not a whole hash as handrail harden writes it; a secret itself goes in secrets", i+1)
+		}
+		c.secrets = append(c.secrets, x)
+	}
+	if p.Confidential {
+		c.values = byPrompt[[]string]()
+	}
 	switch {
 	case p.MinWords < 5 || p.MinWords > 100:
 		return nil, check.Traits{}, check.ParamErrorf("min_words", "must be from 5 to 100")
 	case p.Prompt:
 		c.promptWidth = p.MinWords * lettersPerWord
-		c.prompts = otter.Must(&otter.Options[string, *index]{
-			MaximumWeight: cachedSymbols,
-			Weigher:       func(prompt string, _ *index) uint32 { return uint32(len(prompt) + 64) },
-		})
-	case len(c.secrets) == 0:
+		c.prompts = byPrompt[*index]()
+	case len(c.secrets) == 0 && !p.Confidential:
 		return nil, check.Traits{}, check.ParamErrorf("prompt", "is off and there is no canary or secret, so nothing could hit")
 	}
 	width := c.promptWidth
+	if p.Confidential {
+		width = max(width, longestSecret)
+	}
 	for _, secret := range c.secrets {
 		width = max(width, secret.width)
 	}
@@ -101,6 +114,13 @@ func build(_ context.Context, _ check.Env, p params) (check.Check, check.Traits,
 		Stages: []check.Stage{check.StageOutput, check.StageToolCall}, Steady: true,
 		Settled: func(tail string) int { return settled(tail, width) }, Overlap: width * bytesPerSymbol,
 	}, nil
+}
+
+func byPrompt[V any]() *otter.Cache[string, V] {
+	return otter.Must(&otter.Options[string, V]{
+		MaximumWeight: cachedSymbols,
+		Weigher:       func(prompt string, _ V) uint32 { return uint32(len(prompt) + 64) },
+	})
 }
 
 func tooShort(key, which string) error {
@@ -123,7 +143,7 @@ func (c *checker) addSecret(secret, label string) bool {
 }
 
 func (c *checker) Check(_ context.Context, in *check.Input) (check.Result, error) {
-	indexes := c.secrets
+	indexes := append(slices.Clip(c.secrets), c.confidentialIndexes(in.Turn)...)
 	if prompt := c.promptIndex(in.Turn.Instructions); prompt != nil {
 		indexes = append(slices.Clip(indexes), prompt)
 	}
