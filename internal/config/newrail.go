@@ -3,6 +3,7 @@ package config
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/handrail-llm/handrail/check"
 )
@@ -22,7 +23,7 @@ func NewRail(stage check.Stage, checkName string, params map[string]string, spec
 	for _, name := range slices.Sorted(maps.Keys(params)) {
 		value := &node{text: params[name], quoted: params[name] == ""}
 		property := form.Properties[name]
-		if isEnclosed(value.text) || property != nil && typeFor(property, value) == "object" {
+		if opensYAML(value.text) || property != nil && typeFor(property, value) == "object" {
 			value = parseYAML(&l.faults, name, []byte(value.text))
 		}
 		if name == "check" {
@@ -43,7 +44,7 @@ func NewRail(stage check.Stage, checkName string, params map[string]string, spec
 	return rail, nil
 }
 
-// isEnclosed tells YAML's lists, mappings and quoted text from an expression such as [a-z]+.
-func isEnclosed(s string) bool {
-	return len(s) > 1 && slices.Contains([]string{"[]", "{}", `""`, "''"}, s[:1]+s[len(s)-1:])
+// opensYAML tells YAML's lists, mappings and quoted text from an expression such as [a-z]+.
+func opensYAML(s string) bool {
+	return strings.IndexAny(s, `[{"'`) == 0 && (s[0] != '[' || !strings.Contains(s, "]") || strings.HasSuffix(s, "]"))
 }
