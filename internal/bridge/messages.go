@@ -12,7 +12,8 @@ import (
 )
 
 // Message has the shape that Dataiku's guardrails expect. All of its text is in Content, so that
-// code which reads only that cannot be evaded by sending a list of parts.
+// code which reads only that cannot be evaded by sending a list of parts. A message that holds only
+// what tools returned has that in Content too.
 type Message struct {
 	Role        llm.Role     `json:"role"`
 	Content     *string      `json:"content"`
@@ -55,8 +56,39 @@ func Show(messages []llm.Message) []Message {
 				s.ToolOutputs = append(s.ToolOutputs, ToolOutput{part.ID, part.Text})
 			}
 		}
+		if onlyOutputs(&m) {
+			s.Content = new(joinOutputs(s.ToolOutputs))
+		}
 	}
 	return shown
+}
+
+func onlyOutputs(m *llm.Message) bool { return m.Has(llm.ToolResult) && !m.Has(llm.Text) }
+
+func joinOutputs(outputs []ToolOutput) string {
+	texts := make([]string, len(outputs))
+	for i, output := range outputs {
+		texts[i] = output.Output
+	}
+	return strings.Join(texts, "\n")
+}
+
+// moveToOutputs carries an edit of Content over to the outputs that it stood for, unless those
+// were edited themselves. Each keeps its count of lines, and the last takes what is left.
+func (m *Message) moveToOutputs(shown []ToolOutput) {
+	if len(m.ToolOutputs) == 0 || slices.Equal(m.ToolOutputs, shown) {
+		if m.ToolOutputs = shown; m.Content != nil || m.Parts != nil {
+			lines := strings.Split(m.text(), "\n")
+			for i := range shown {
+				count := min(strings.Count(shown[i].Output, "\n")+1, len(lines))
+				if i == len(shown)-1 {
+					count = len(lines)
+				}
+				shown[i].Output, lines = strings.Join(lines[:count], "\n"), lines[count:]
+			}
+		}
+	}
+	m.Content, m.Parts = nil, nil
 }
 
 func (m *Message) text() string {
@@ -80,9 +112,9 @@ func Merge(originals []llm.Message, edited []Message) ([]llm.Message, error) {
 	if len(edited) == 0 {
 		return nil, errors.New("the list of messages is empty")
 	}
-	merged := make([]llm.Message, len(edited))
-	for i, source := range sources(Show(originals), edited) {
-		m := &edited[i]
+	merged, shown := make([]llm.Message, len(edited)), Show(originals)
+	for i, source := range sources(shown, edited) {
+		m := edited[i]
 		if !slices.Contains([]llm.Role{llm.System, llm.User, llm.Assistant, llm.ToolRole}, m.Role) {
 			return nil, fmt.Errorf("message %d needs a role of system, user, assistant or tool", i+1)
 		}
@@ -90,7 +122,9 @@ func Merge(originals []llm.Message, edited []Message) ([]llm.Message, error) {
 			return nil, fmt.Errorf("message %d has no content", i+1)
 		}
 		if merged[i].Role = m.Role; source >= 0 {
-			merged[i] = originals[source]
+			if merged[i] = originals[source]; onlyOutputs(&merged[i]) {
+				m.moveToOutputs(shown[source].ToolOutputs)
+			}
 		}
 		m.applyTo(&merged[i])
 	}

@@ -15,6 +15,8 @@ var pluginKeys = keys[plugin.Options]{
 	{"python", aString, "The interpreter or virtual environment that runs it.", func(o *plugin.Options, v *node) { o.Python = v.text }},
 	{"workers", between(1, 256), "The most processes that run it. The default is one for every two processors, up to eight.",
 		func(o *plugin.Options, v *node) { o.Workers = int(v.value.(int64)) }},
+	{"reuse", aBoolean, "Let an instance serve one request after another, so that a slow set_config runs seldom.",
+		func(o *plugin.Options, v *node) { o.Reuse = v.is(true) }},
 	{"config", mapOf(&schema{}), "The plugin's own settings, which each guardrail gets as plugin_config.",
 		func(o *plugin.Options, v *node) { o.Config = v.fields() }},
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"iter"
+	"os"
 	"strings"
 	"sync"
 	"testing"
@@ -49,9 +50,9 @@ func TestAFaultFailsItsRequestAlone(t *testing.T) {
 		code, says, logs string
 		replaced         bool
 	}{
-		"raises":          {"1/0", "ZeroDivisionError", "division by zero", false},
+		"raises":          {"1/0", "ZeroDivisionError at guardrail.py:9", "division by zero", false},
 		"calls sys.exit":  {"sys.exit(1)", "SystemExit", "SystemExit: 1", false},
-		"exits":           {"os._exit(4)", "exit status 4", "exit status 4", true},
+		"exits":           {"os._exit(4)", "exit status 4", "guardrail.py", true},
 		"is killed":       {"os.kill(os.getpid(), 9)", "killed", "killed", true},
 		"sleeps":          {"time.sleep(600)", "no verdict within", "guardrail.py", true},
 		"holds the lock":  {`re.match("(a+)+b", "a" * 99)`, "no verdict within", "guardrail.py", true},
@@ -143,4 +144,31 @@ else: self.pid = os.getpid()`)
 		t.Fatal(err)
 	}
 	awaitEnd(t, strings.Fields(answer)[0])
+}
+
+func TestANewWorkerRunsTheCodeThatWasLoaded(t *testing.T) {
+	t.Parallel()
+	r := start(t, llmtest.Echo(), bothWays, "import helper\n"+obey, bothRail, "p/python-lib/helper.py", "word = 'loaded'")
+	const spoil = `in [open(path, "w").write("def (") for path in (__file__, helper.__file__)]`
+	r.wants(spoil, spoil)
+	r.fails("exit status 1", "in os._exit(1)")
+	r.wants("loaded", `out response["text"] = helper.word`)
+}
+
+func TestASlowImportDoesNotCountAgainstARequest(t *testing.T) {
+	t.Parallel()
+	const hold = `import os, time
+while os.path.exists(__file__ + ".hold"): print("importing"); time.sleep(0.05)
+`
+	r := start(t, llmtest.Echo(), bothWays, hold+obey, "rails: {input: [{check: mine, timeout: 1s}], output: [mine]}")
+	path, _ := r.ask(`out response["text"] = __file__ + ".hold"; open(response["text"], "w")`)
+	r.fails("no verdict", "in os._exit(1)")
+	r.fails("no verdict within", "hi")
+	r.log.Await(t, "importing")
+	if err := os.Remove(path); err != nil {
+		t.Fatal(err)
+	}
+	if !pythontest.Eventually(func() bool { _, err := r.ask("hi"); return err == nil }) || strings.Contains(r.log.String(), "no answer in time") {
+		t.Errorf("the worker that was importing was taken for hung:\n%s", &r.log)
+	}
 }

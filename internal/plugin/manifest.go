@@ -5,8 +5,10 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"log/slog"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/handrail-llm/handrail/check"
@@ -116,10 +118,24 @@ func (g *guardrail) build(ctx context.Context, env check.Env, keys json.RawMessa
 	if r.pool, err = g.plugin.acquire(ctx, env); err != nil {
 		return nil, check.Traits{}, err
 	}
-	// So that code which cannot be imported, or which refuses its settings, is found at load.
-	if _, err := r.pool.Call(ctx, python.Call{Operation: "configure", Args: r.identity}); err != nil {
+	if err := g.try(ctx, env.Log, r); err != nil {
 		g.plugin.release()
-		return nil, check.Traits{}, python.Explain(err)
+		return nil, check.Traits{}, err
 	}
 	return r, r.traits(), nil
+}
+
+// slowSetup is the time in seconds past which making an instance for each request is worth a warning.
+const slowSetup = 0.25
+
+// try finds, at load, code that cannot be imported or that refuses its settings.
+func (g *guardrail) try(ctx context.Context, log *slog.Logger, r *rail) error {
+	if err := r.pool.Prepare(ctx, "import", jsondoc.Encode(g.path)); err != nil {
+		return err
+	}
+	took, err := r.pool.Call(ctx, python.Call{Operation: "configure", Args: r.identity, Quiet: true})
+	if seconds, _ := strconv.ParseFloat(string(took), 64); seconds > slowSetup && !g.plugin.options.Reuse {
+		log.Warn(`a guardrail's set_config is slow, and runs for each request; add "reuse: true" to its entry under plugins`, "check", g.name, "seconds", seconds)
+	}
+	return python.Explain(err)
 }

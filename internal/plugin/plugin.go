@@ -39,6 +39,8 @@ type Options struct {
 	Dir, Python string
 	// Workers is the most processes. The default is one for every two processors, up to eight.
 	Workers int
+	// Reuse lets an instance that has finished one request serve a later one.
+	Reuse bool
 	// Config holds the plugin's own settings, which each guardrail gets as plugin_config.
 	Config map[string]any
 	// Reserved are the keys of every rail. A parameter with such a name is given as param_NAME.
@@ -128,10 +130,10 @@ func (p *Plugin) acquire(ctx context.Context, env check.Env) (*python.Pool, erro
 	defer p.mu.Unlock()
 	if p.rails == 0 {
 		pool, _, err := python.Start(ctx, python.Options{
-			Python: p.options.Python, Dirs: []string{p.options.Dir, env.Dir}, StandIn: python.Dataiku,
+			Python: p.options.Python, Dirs: []string{p.options.Dir, env.Dir}, Files: p.Files, StandIn: python.Dataiku,
 			Workers: cmp.Or(p.options.Workers, min(runtime.GOMAXPROCS(0)/2, 8)),
 			Log:     env.Log.With("plugin", filepath.Base(p.options.Dir)),
-			Setup:   python.Call{Operation: "load_plugin", Args: jsondoc.Encode(p.options.Dir)},
+			Setup:   python.Call{Operation: "load_plugin", Args: jsondoc.Encode(map[string]any{"dir": p.options.Dir, "reuse": p.options.Reuse})},
 		})
 		if err != nil {
 			return nil, err

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/handrail-llm/handrail/llm"
 	"github.com/handrail-llm/handrail/llm/llmtest"
@@ -204,4 +205,44 @@ messages.insert(0, {"role": "system", "content": "s"})`)
 		!slices.Equal(got[3].Parts, []llm.Part{{Kind: llm.ToolResult, ID: "c1", Text: "find"}}) {
 		t.Errorf("the model saw %+v", got)
 	}
+}
+
+func TestToolOutputsAreInContentToo(t *testing.T) {
+	t.Parallel()
+	model := llmtest.Echo()
+	result := func(id, text string) llm.Part { return llm.Part{Kind: llm.ToolResult, ID: id, Text: text} }
+	r := start(t, model, bothWays, process(`for m in messages: m["content"] = m["content"].replace("secret", "*")`), "rails: {input: [mine]}")
+	_, _, err := r.send([]llm.Message{
+		llm.Say(llm.User, "find"),
+		{Role: llm.Assistant, Parts: slices.Concat(llmtest.Call("c1", "find", "{}").Parts, llmtest.Call("c2", "find", "{}").Parts)},
+		{Role: llm.ToolRole, Parts: []llm.Part{result("c1", "one\nsecret"), result("c2", "a secret")}},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := model.Requests()[0].Messages[2].Parts; !slices.Equal(got, []llm.Part{result("c1", "one\n*"), result("c2", "a *")}) {
+		t.Errorf("the model saw %+v", got)
+	}
+}
+
+func TestSpansThatNeverEndAreRecorded(t *testing.T) {
+	t.Parallel()
+	code := process(`trace.event("seen").attributes["n"] = 1
+timed = trace.subspan("timed"); timed.begin(1000); timed.end(3000)`)
+	_, record, err := start(t, llmtest.Echo(), bothWays, code, "rails: {input: [mine]}").send(conversation("hi"))
+	steps := slices.DeleteFunc(record.Steps, func(s trace.Step) bool { return s.Kind != trace.CustomStep })
+	if err != nil || len(steps) != 2 || steps[0].Duration != 2*time.Second || steps[1].Attributes["n"] != 1.0 {
+		t.Errorf("got %+v, error %v", steps, err)
+	}
+}
+
+func TestReuseKeepsAnInstanceUntilItFails(t *testing.T) {
+	t.Parallel()
+	code := process(`if response: response["text"] = str(self.served)
+else: self.served += 1; assert last != "fail"`) + "  def set_config(self, *_): self.served = 0\n"
+	r := start(t, llmtest.Echo(), bothWays, code, "plugins: [{path: p, workers: 1, reuse: true}]\n"+bothRail)
+	r.wants("1", "hi")
+	r.wants("2", "hi")
+	r.fails("AssertionError", "fail")
+	r.wants("1", "hi")
 }

@@ -10,6 +10,7 @@
 package python
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -30,6 +31,9 @@ type Options struct {
 	// or else a .venv folder in one of Dirs.
 	Python string
 	Dirs   []string
+	// Files are read once, and each worker imports them as they were then. So a worker that starts
+	// later runs the code that was loaded, even if a file is now half edited.
+	Files []string
 	// Workers is the most processes that take calls. The default is one.
 	Workers int
 	// Log takes tracebacks, and all that the code prints. The default is slog's.
@@ -46,6 +50,8 @@ type Call struct {
 	Args []byte
 	// Host may be nil.
 	Host Host
+	// Quiet keeps an exception out of the log. It is for a caller who will [Explain] it.
+	Quiet bool
 }
 
 // Host does what Python asks for during a call, within that call's context. It returns a value
@@ -54,7 +60,9 @@ type Host func(ctx context.Context, what string, args json.RawMessage) (any, err
 
 // Pool is a set of workers with the same code. It is safe for concurrent use.
 type Pool struct {
-	options  Options
+	options Options
+	// program is the shim and the options' files, as a worker reads them.
+	program  []byte
 	sessions atomic.Uint64
 	// alone is held by the one call that is being tried again on the spare worker.
 	alone chan struct{}
@@ -64,13 +72,17 @@ type Pool struct {
 	workers []*worker
 	spare   *worker
 	closed  bool
+	// preparations are the calls that a new worker makes after the setup.
+	preparations []Call
 }
 
 // Start returns a pool whose first worker is ready, and what the setup returned there.
 func Start(ctx context.Context, options Options) (*Pool, json.RawMessage, error) {
 	options.Workers, options.Log = max(options.Workers, 1), cmp.Or(options.Log, slog.Default())
-	p := &Pool{options: options, alone: make(chan struct{}, 1)}
+	p := &Pool{options: options, program: program(&options), alone: make(chan struct{}, 1)}
+	p.options.Setup.Quiet = true // only for the first worker
 	w := p.lease()
+	p.options.Setup.Quiet = false
 	err := w.await(ctx)
 	if p.release(w); err != nil {
 		p.Close()
@@ -87,6 +99,20 @@ func (p *Pool) Call(ctx context.Context, call Call) (json.RawMessage, error) {
 		return nil, err
 	}
 	return w.call(ctx, 0, call)
+}
+
+// Prepare makes a call, and has each later worker make it before it takes any other. So no request
+// waits, under its own deadline, for code to be imported. An exception comes back explained.
+func (p *Pool) Prepare(ctx context.Context, operation string, args []byte) error {
+	if _, err := p.Call(ctx, Call{Operation: operation, Args: args, Quiet: true}); err != nil {
+		return Explain(err)
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if !slices.ContainsFunc(p.preparations, func(c Call) bool { return c.Operation == operation && bytes.Equal(c.Args, args) }) {
+		p.preparations = append(p.preparations, Call{Operation: operation, Args: args})
+	}
+	return nil
 }
 
 // Close stops each worker as soon as no one is using it, and waits for the idle ones to go. A call
@@ -176,7 +202,9 @@ func (p *Pool) retire(w *worker) {
 	}
 }
 
+// spawn starts a worker. The lock must be held.
 func (p *Pool) spawn() *worker {
+	setup, preparations := p.options.Setup, p.preparations
 	w := &worker{
 		options: &p.options, calls: map[uint64]*pending{},
 		ready: make(chan struct{}), ended: make(chan struct{}), wake: make(chan struct{}, 1),
@@ -200,7 +228,7 @@ func (p *Pool) spawn() *worker {
 		p.release(w)
 	}
 	go func() {
-		w.endErr = w.run()
+		w.endErr = w.run(p.program)
 		w.stop(w.endErr)
 		if exit, ok := errors.AsType[*exitError](w.endErr); ok {
 			p.options.Log.Error("a Python worker ended", "state", exit.state.String())
@@ -212,7 +240,11 @@ func (p *Pool) spawn() *worker {
 	go func() {
 		ctx, cancel := context.WithTimeoutCause(context.Background(), loadTimeout, errors.New("the Python code took over five minutes to load"))
 		defer cancel()
-		if w.loaded, w.loadErr = w.call(ctx, 0, p.options.Setup); w.loadErr != nil {
+		w.loaded, w.loadErr = w.call(ctx, 0, setup)
+		for i := 0; i < len(preparations) && w.loadErr == nil; i++ {
+			_, w.loadErr = w.call(ctx, 0, preparations[i])
+		}
+		if w.loadErr != nil {
 			retire()
 			w.stop(w.loadErr)
 		}

@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"runtime"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -43,27 +44,34 @@ const (
 	NeMo    StandIn = "nemo"
 )
 
-func shimSource(standIn StandIn) []byte {
+// program returns a worker's first two lines of input: the shim, and the files to import from.
+func program(options *Options) []byte {
 	var modules [][2]string
-	for _, name := range []string{"handrail_worker", "handrail_" + string(standIn)} {
+	for _, name := range []string{"handrail_worker", "handrail_" + string(options.StandIn)} {
 		if source, err := shim.ReadFile("shim/" + name + ".py"); err == nil {
 			modules = append(modules, [2]string{name, string(source)})
 		}
 	}
-	return append(jsondoc.Encode(modules), '\n')
+	sources := map[string][]byte{}
+	for _, path := range options.Files {
+		if source, err := os.ReadFile(path); err == nil && strings.HasSuffix(path, ".py") { // or else the import says why
+			sources[path] = source
+		}
+	}
+	return fmt.Appendf(nil, "%s\n%s\n", jsondoc.Encode(modules), jsondoc.Encode(sources))
 }
 
 // run is the life of a worker's process. It returns why the process ended.
-func (w *worker) run() error {
+func (w *worker) run(program []byte) error {
 	// Linux ties a child's life to the thread that started it, and not to the process.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 
-	program, err := w.options.interpreter()
+	interpreter, err := w.options.interpreter()
 	if err != nil {
 		return err
 	}
-	cmd := exec.Command(program, "-B", "-X", "utf8", "-c", bootstrap)
+	cmd := exec.Command(interpreter, "-B", "-X", "utf8", "-c", bootstrap)
 	cmd.Env, cmd.SysProcAttr = environment(), processAttributes()
 	// A child of the worker may hold these open, so they are not exec's, which would wait for it.
 	replies, repliesEnd := io.Pipe()
@@ -74,7 +82,7 @@ func (w *worker) run() error {
 		err = cmd.Start()
 	}
 	if err != nil {
-		return fmt.Errorf("starting %s: %w", program, err)
+		return fmt.Errorf("starting %s: %w", interpreter, err)
 	}
 	w.process.Store(cmd.Process)
 	kill := context.AfterFunc(w.life, func() { killGroup(cmd.Process) })
@@ -82,7 +90,7 @@ func (w *worker) run() error {
 	var reading sync.WaitGroup
 	reading.Go(func() { w.logLines(printed) })
 	reading.Go(func() {
-		_, _ = input.Write(shimSource(w.options.StandIn)) // if it fails, the process has ended
+		_, _ = input.Write(program) // if it fails, the process has ended
 		if err := w.read(bufio.NewReaderSize(replies, 64<<10), input); !errors.Is(err, io.EOF) {
 			w.stop(err)
 			_, _ = io.Copy(io.Discard, replies)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"os"
 	"strconv"
 	"sync"
@@ -158,7 +157,7 @@ func (w *worker) call(ctx context.Context, session uint64, call Call) (json.RawM
 		case "result":
 			return e.body, nil
 		case "error":
-			return nil, w.raised(ctx, e.body)
+			return nil, w.raised(ctx, e.body, call.Quiet)
 		case "step":
 			var step bridge.Step
 			if json.Unmarshal(e.body, &step) == nil { // the shim wrote it
@@ -177,42 +176,6 @@ func (w *worker) call(ctx context.Context, session uint64, call Call) (json.RawM
 type lostError struct{ error }
 
 func (e *lostError) Unwrap() error { return e.error }
-
-// Error is an exception. Its text names only the type, since the message may hold anything and
-// the text may reach a caller.
-type Error struct {
-	Type, Message, Traceback string
-	// Contract, if set, says how the code broke its contract with Handrail.
-	Contract string
-}
-
-func (e *Error) Error() string {
-	if e.Contract != "" {
-		return e.Contract
-	}
-	return "Python raised " + e.Type + "; the traceback is in Handrail's log"
-}
-
-// Explain returns an error for the owner of the code: an exception with its message.
-func Explain(err error) error {
-	raised, ok := errors.AsType[*Error](err)
-	switch {
-	case !ok || raised.Contract != "":
-		return err
-	case raised.Type == "ModuleNotFoundError":
-		return fmt.Errorf("%s; install it, or set %s to a virtual environment that has it", raised.Message, Variable)
-	}
-	return errors.New(raised.Message)
-}
-
-func (w *worker) raised(ctx context.Context, body []byte) error {
-	raised := &Error{}
-	if err := json.Unmarshal(body, raised); err != nil {
-		return err
-	}
-	w.options.Log.Error("Python raised "+raised.Type, "trace_id", traceID(ctx), "traceback", raised.Traceback)
-	return raised
-}
 
 func traceID(ctx context.Context) string {
 	if t := trace.From(ctx); t != nil {

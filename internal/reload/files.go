@@ -68,6 +68,7 @@ func (l *Loader) lookForNamed() (snapshot, []string) {
 		if err != nil {
 			continue
 		}
+		named = append(named, cfg.PluginFiles...)
 		for _, rail := range slices.Concat(slices.Collect(maps.Values(cfg.Rails))...) {
 			var params any
 			_ = json.Unmarshal(rail.Params, &params)

@@ -11,6 +11,7 @@ from concurrent.futures import Future
 from typing import Any
 
 from handrail_worker import (
+    ON_FORGET,
     OPERATIONS,
     Call,
     ContractError,
@@ -22,7 +23,7 @@ from handrail_worker import (
 
 
 class BaseGuardrail:
-    def set_config(self, config: dict[str, Any], plugin_config: dict[str, Any]) -> None:
+    def set_config(self, config: dict[str, Any], plugin_config: dict[str, Any]) -> Any:
         self.config, self.plugin_config = config, plugin_config
 
     def process(self, input: dict[str, Any], trace: Span) -> dict[str, Any] | None:
@@ -30,33 +31,45 @@ class BaseGuardrail:
 
 
 class Span:
-    """A step of the request's trace. It is recorded when it ends."""
+    """A step of the request's trace. It is recorded when it ends, or else when process() does."""
 
-    def __init__(self, call: Call, name: str) -> None:
-        self._call, self.name = call, name
+    def __init__(self, call: Call, name: str, unended: list[Span]) -> None:
+        self._call, self.name, self._unended = call, name, unended
         self._began = time.time()
         self.attributes: dict[str, Any] = {}
         self.inputs: dict[str, Any] = {}
         self.outputs: dict[str, Any] = {}
 
     def subspan(self, name: str) -> Span:
-        return Span(self._call, str(name))
+        span = Span(self._call, str(name), self._unended)
+        self._unended.append(span)
+        return span
+
+    event = subspan
 
     def append_trace(self, trace: object) -> None:
         """Do nothing: each call to a model is in the trace already."""
 
+    def to_dict(self) -> dict[str, Any]:
+        return {"name": self.name, "attributes": self.attributes, "inputs": self.inputs, "outputs": self.outputs}
+
+    def begin(self, milliseconds: float) -> None:
+        self._began = milliseconds / 1000
+
+    def end(self, milliseconds: float, error: str = "") -> None:
+        if self in self._unended:
+            self._unended.remove(self)
+            sides = {"inputs": self.inputs, "outputs": self.outputs}
+            attributes = {**self.attributes, **{k: v for k, v in sides.items() if v}}
+            seconds = milliseconds / 1000 - self._began
+            self._call.send(b"step", {"name": self.name, "seconds": seconds, "error": error, "attributes": attributes})
+
     def __enter__(self) -> Span:
+        self._began = time.time()
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
-        sides = {"inputs": self.inputs, "outputs": self.outputs}
-        step = {
-            "name": self.name,
-            "seconds": time.time() - self._began,
-            "error": kind.__name__ if kind else "",
-            "attributes": {**self.attributes, **{k: v for k, v in sides.items() if v}},
-        }
-        self._call.send(b"step", step)
+        self.end(time.time() * 1000, kind.__name__ if kind else "")
 
 
 class Response:
@@ -93,6 +106,8 @@ class Completion:
     def __init__(self, llm: LLM, settings: dict[str, Any]) -> None:
         self._llm, self.settings, self._json = llm, settings, False
         self.cq: dict[str, Any] = {"messages": []}
+        # A thread of the plugin's own has no current call.
+        self._made_in = current.get(None)
 
     def with_message(self, message: str, role: str = "user") -> Completion:
         self.cq["messages"].append({"role": role, "content": message})
@@ -111,8 +126,7 @@ class Completion:
             "stop": self.settings.get("stopSequences"),
             "json": self._json,
         }
-        # A thread of the plugin's own has no current call.
-        call = current.get(None) or self._llm.made_in
+        call = current.get(None) or self._made_in or self._llm.made_in
         if call is None:
             raise HostError("call get_llm in process(), not on another thread")
         return call.ask("model", question)
@@ -162,15 +176,42 @@ class Client:
         return LLM(llm_id)
 
 
+class Instance:
+    """A guardrail, and what is known of its part in a request."""
+
+    __slots__ = ("answered", "guardrail", "path", "settings", "sound")
+
+    def __init__(self, path: str) -> None:
+        self.path, self.settings, self.answered = path, "", False
+        self.guardrail = (_classes.get(path) or _class_in(path))()
+        # False while its code runs, and for good if that raises.
+        self.sound = True
+
+
 _classes: dict[str, type[BaseGuardrail]] = {}
 _loading = threading.Lock()
+# The instances that no request is using, if the plugin's entry says to reuse them.
+_idle: list[Instance] = []
+_choosing = threading.Lock()
+
+
+def _rest(instances: list[Instance]) -> None:
+    with _choosing:
+        _idle.extend(instance for instance in instances if instance.sound)
+
+
+def _absent(name: str) -> Any:
+    raise AttributeError(f"Handrail's stand-in for dataiku has no {name}; docs/plugins.md lists what it has")
 
 
 def _load_plugin(call: Call) -> None:
-    sys.path.insert(0, os.path.join(call.args(), "python-lib"))
+    args = call.args()
+    sys.path.insert(0, os.path.join(args["dir"], "python-lib"))
+    if args["reuse"]:
+        ON_FORGET.append(_rest)
     stand_in(
         {
-            "dataiku": {"api_client": Client},
+            "dataiku": {"api_client": Client, "__getattr__": _absent},
             "dataiku.llm": {},
             "dataiku.llm.guardrails": {"BaseGuardrail": BaseGuardrail},
             "dataiku.llm.tracing": {"SpanBuilder": Span},
@@ -183,9 +224,7 @@ def _class_in(path: str) -> type[BaseGuardrail]:
         if path not in _classes:
             module = load_file("guardrail_" + os.path.basename(os.path.dirname(path)), path)
             found = {
-                value
-                for value in vars(module).values()
-                if isinstance(value, type) and issubclass(value, BaseGuardrail)
+                value for value in vars(module).values() if isinstance(value, type) and issubclass(value, BaseGuardrail)
             }
             # A base class may have been imported or defined beside it.
             leaves = [c for c in found if not any(c in other.__mro__[1:] for other in found)]
@@ -195,30 +234,60 @@ def _class_in(path: str) -> type[BaseGuardrail]:
         return _classes[path]
 
 
-def _instance(call: Call, rail: dict[str, Any], answering: bool) -> BaseGuardrail:
+def _unused(path: str, settings: str) -> Instance:
+    if _idle:
+        with _choosing:
+            if idle := [instance for instance in _idle if instance.path == path]:
+                chosen = next((instance for instance in idle if instance.settings == settings), idle[0])
+                _idle.remove(chosen)
+                return chosen
+    return Instance(path)
+
+
+def _instance(call: Call, rail: dict[str, Any], answering: bool) -> Instance:
     """Return the request's instance for a rail: the one that saw the query, if there is one."""
     path, settings = rail["path"], rail["settings"]
-    kept = [k for k in call.session if k["path"] == path]
-    for entry in kept:
-        if entry["settings"] == settings:
-            break
+    kept: list[Instance] = [k for k in call.session if k.path == path]
+    fitting = [k for k in kept if k.settings == settings] or [k for k in kept if answering and not k.answered]
+    if fitting:
+        instance = fitting[0]
     else:
-        unpaired = [k for k in kept if answering and not k["answered"]]
-        if unpaired:
-            entry = unpaired[0]
-        else:
-            entry = {"path": path, "instance": (_classes.get(path) or _class_in(path))()}
-            call.session.append(entry)
-        entry.update(settings=None, answered=answering)
-        entry["instance"].set_config(*json.loads(settings))
-        entry["settings"] = settings
-    entry["answered"] = answering
-    instance: BaseGuardrail = entry["instance"]
+        instance = _unused(path, settings)
+        call.session.append(instance)
+    instance.answered = answering
+    if instance.settings != settings:
+        sound, instance.sound, instance.settings = instance.sound, False, ""
+        call.finish(instance.guardrail.set_config(*json.loads(settings)))
+        instance.sound, instance.settings = sound, settings
     return instance
 
 
-def _configure(call: Call) -> None:
+def _import(call: Call) -> None:
+    _class_in(call.args())
+
+
+def _configure(call: Call) -> float:
+    """Make an instance, and return how many seconds that took."""
+    began = time.perf_counter()
     _instance(call, call.args(), False)
+    for forget in ON_FORGET:
+        forget(call.session)
+    return time.perf_counter() - began
+
+
+def _run(call: Call, rail: dict[str, Any], given: dict[str, Any], answering: bool) -> Any:
+    unended: list[Span] = []
+    trace, instance = Span(call, rail["name"], unended), _instance(call, rail, answering)
+    sound, instance.sound = instance.sound, False
+    try:
+        returned = call.finish(instance.guardrail.process(given, trace))
+    finally:
+        if trace.attributes or trace.inputs or trace.outputs:
+            unended.append(trace)
+        for span in list(unended):
+            span.end(time.time() * 1000)
+    instance.sound = sound
+    return returned
 
 
 def _process(call: Call) -> dict[str, Any] | None:
@@ -226,10 +295,7 @@ def _process(call: Call) -> dict[str, Any] | None:
     rail, given = call.args()
     text = given.get("completionResponse", {}).get("text")
     answering = text is not None
-    trace = Span(call, rail["name"])
-    returned = call.finish(_instance(call, rail, answering).process(given, trace))
-    if trace.attributes or trace.inputs or trace.outputs:
-        trace.__exit__(None)
+    returned = _run(call, rail, given, answering)
 
     own, other = "queryGuardrailResponse", "responseGuardrailResponse"
     if answering:
@@ -243,9 +309,7 @@ def _process(call: Call) -> dict[str, Any] | None:
         raise ContractError(f"the verdict belongs in input[{own!r}]")
     try:
         changes: dict[str, Any] = {}
-        if (answering or "completionResponse" in given) and (
-            said := given["completionResponse"]["text"]
-        ) != text:
+        if (answering or "completionResponse" in given) and (said := given["completionResponse"]["text"]) != text:
             if not isinstance(said, str):
                 raise ContractError("completionResponse.text must be a string")
             changes["text"] = said
@@ -259,4 +323,4 @@ def _process(call: Call) -> dict[str, Any] | None:
     return {**changes, "verdict": given[own]}
 
 
-OPERATIONS.update({b"load_plugin": _load_plugin, b"configure": _configure, b"process": _process})
+OPERATIONS.update({b"load_plugin": _load_plugin, b"import": _import, b"configure": _configure, b"process": _process})

@@ -6,6 +6,7 @@ worker "ID KIND JSON". Only the standard library is used, so any Python from 3.9
 
 from __future__ import annotations
 
+import base64
 import faulthandler
 import importlib
 import importlib.util
@@ -15,6 +16,7 @@ import os
 import queue
 import signal
 import sys
+import sysconfig
 import threading
 import traceback
 from collections import deque
@@ -22,8 +24,9 @@ from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
 from contextvars import ContextVar
 from enum import Enum
-from types import CoroutineType, ModuleType
-from typing import TYPE_CHECKING, Any, BinaryIO
+from importlib.machinery import SourceFileLoader
+from types import CodeType, CoroutineType, ModuleType
+from typing import TYPE_CHECKING, Any, BinaryIO, NoReturn
 
 if TYPE_CHECKING:
     import asyncio
@@ -88,6 +91,8 @@ class Call:
 
 
 OPERATIONS: dict[bytes, Callable[[Call], Any]] = {}
+# Each is given what a session kept, once the session has ended.
+ON_FORGET: list[Callable[[list[Any]], None]] = []
 current: ContextVar[Call] = ContextVar("current")
 
 _to_handrail: BinaryIO
@@ -138,6 +143,18 @@ def load_file(name: str, path: str) -> ModuleType:
     return module
 
 
+def _import_from(sources: dict[str, str]) -> None:
+    """Have imports read some files as they were when Handrail loaded them."""
+    pinned = {os.path.abspath(path): base64.b64decode(source) for path, source in sources.items()}
+    from_disk = SourceFileLoader.get_code
+
+    def get_code(self: SourceFileLoader, fullname: str) -> CodeType | None:
+        source = pinned.get(os.path.abspath(self.path))
+        return from_disk(self, fullname) if source is None else compile(source, self.path, "exec", dont_inherit=True)
+
+    SourceFileLoader.get_code = get_code  # type: ignore[method-assign, assignment]
+
+
 def stand_in(modules: dict[str, dict[str, Any]]) -> None:
     """Make modules importable. Each must come after its parent."""
     for name, members in modules.items():
@@ -166,21 +183,36 @@ def _load_function(call: Call) -> None:
 OPERATIONS[b"load_function"] = _load_function
 
 
+def _owners(stack: traceback.StackSummary) -> list[traceback.FrameSummary]:
+    """Return a stack less the frames of the shim, and of the thread that it runs on."""
+    ours = [i for i, frame in enumerate(stack) if frame.filename == "<handrail_worker>"]
+    return [f for f in stack[ours[0] if ours else 0 :] if not f.filename.startswith(("<handrail_", "<frozen "))]
+
+
+def _describe(error: BaseException) -> dict[str, str]:
+    report = traceback.TracebackException.from_exception(error)
+    report.stack[:] = _owners(report.stack)
+    libraries = (sysconfig.get_path("stdlib"), sysconfig.get_path("purelib"), "<")
+    places = [(f.filename, f.lineno) for f in report.stack if not f.filename.startswith(libraries)]
+    message = "".join(report.format_exception_only()).strip()
+    if isinstance(error, SyntaxError) and error.filename and not error.filename.startswith("<"):
+        places, message = [(error.filename, error.lineno)], f"{type(error).__name__}: {error.msg}"
+    return {
+        "type": type(error).__name__,
+        "message": message,
+        "where": f"{os.path.basename(places[-1][0])}:{places[-1][1]}" if places else "",
+        "traceback": "".join(report.format()),
+        "contract": str(error) if isinstance(error, ContractError) else "",
+    }
+
+
 def _run(call: Call, operation: bytes) -> None:
     call.thread = threading.get_ident()
     token = current.set(call)
     try:
         call.send(b"result", OPERATIONS[operation](call))
     except BaseException as error:  # sys.exit() in a plugin fails its own call alone
-        call.send(
-            b"error",
-            {
-                "type": type(error).__name__,
-                "message": "".join(traceback.format_exception_only(type(error), error)).strip(),
-                "traceback": traceback.format_exc(),
-                "contract": str(error) if isinstance(error, ContractError) else "",
-            },
-        )
+        call.send(b"error", _describe(error))
     finally:
         current.reset(token)
         del _running[call.id]
@@ -215,8 +247,9 @@ def _cancel(call: Call) -> None:
         while (frame := getattr(waiting, "cr_frame", None)) is not None:
             stack += traceback.extract_stack(frame, 1)
             waiting = waiting.cr_await
+    call.send(b"stack", "".join(traceback.format_list(_owners(stack))))
+    if call.task is not None:  # only now, or its end could overtake its stack
         event_loop().call_soon_threadsafe(call.task.cancel)
-    call.send(b"stack", "".join(stack.format()))
 
 
 def _take_streams() -> BinaryIO:
@@ -234,13 +267,31 @@ def _take_streams() -> BinaryIO:
     return from_handrail
 
 
+def _explain_exits() -> None:
+    """Have os._exit() say where it was called, since it leaves no other trace."""
+    leave, worker = os._exit, os.getpid()
+
+    def explained(status: int) -> NoReturn:
+        if os.getpid() == worker:  # a forked child ends this way as a matter of course
+            stack = traceback.format_list(_owners(traceback.extract_stack()))
+            print("Traceback of a call to os._exit:\n", *stack, sep="", flush=True)
+        leave(status)
+
+    os._exit = explained
+
+
 def serve() -> None:
+    leave = os._exit
+    _import_from(json.loads(sys.stdin.buffer.readline()))
+    _explain_exits()
     threads = _Threads()
     sessions: dict[bytes, list[Any]] = {}
     for line in _take_streams():
         call_id, session, operation, raw = line.split(b" ", 3)
         if operation == b"forget":
-            sessions.pop(session, None)
+            kept = sessions.pop(session, [])
+            for forget in ON_FORGET:
+                forget(kept)
         elif operation == b"answer":
             answer = json.loads(raw)
             asked = _asked.pop(answer["number"])
@@ -260,4 +311,4 @@ def serve() -> None:
     sys.stderr.flush()
     if sys.platform != "win32" and os.getpgrp() == os.getpid():
         os.killpg(0, signal.SIGKILL)
-    os._exit(0)
+    leave(0)

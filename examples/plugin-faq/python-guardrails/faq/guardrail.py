@@ -10,7 +10,8 @@ def words(text: str) -> set[str]:
 
 class FAQ(BaseGuardrail):
     def process(self, input: dict[str, Any], trace: Any) -> dict[str, Any]:
-        asked = words(input["completionQuery"]["messages"][-1]["content"])
+        last = input["completionQuery"]["messages"][-1]
+        asked = words(last["content"]) if last["role"] == "user" else set()
         for entry in self.config["entries"]:
             known = words(entry["question"])
             if asked and len(asked & known) / len(asked | known) >= self.config["likeness"]:
