@@ -62,6 +62,7 @@ func lint(cmd *cobra.Command, builder *assemble.Builder, path, format string, st
 		for _, warning := range app.Warnings {
 			faults = appendFaults(faults, entry.ID, "warning", warning)
 		}
+		_ = app.Close() // it has served nothing
 	}
 	if err := cmd.Context().Err(); err != nil {
 		return err

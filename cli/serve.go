@@ -82,7 +82,7 @@ func serve(cmd *cobra.Command, options Options, flags *serveFlags) error {
 		return err
 	}
 	builder.Upstream, builder.Shadow, builder.Timeout = flags.upstream, flags.shadow, flags.timeout
-	builder.Log = ops.Log
+	builder.Log, builder.Dialogs = ops.Log, ops.store
 	if os.Getenv(assemble.MaskKeyVariable) == "" {
 		if builder.MaskKey, err = ops.store.MaskKey(ctx); err != nil {
 			return unfinished(fmt.Errorf("read the mask key in %s: %w", ops.store, err))

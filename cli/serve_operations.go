@@ -23,6 +23,7 @@ type operationFlags struct {
 	cert, key                    string
 	noTraces, noAudit            bool
 	traceAge, auditAge           period
+	dialogAge                    period
 	traceSize                    byteSize
 	content, logLevel, logFormat *choice
 }
@@ -42,6 +43,8 @@ func (o *operationFlags) add(cmd *cobra.Command) {
 	f.Var(&o.traceAge, "trace-max-age", "how long traces are kept; 0 is for ever")
 	f.Var(&o.traceSize, "trace-max-size", "the most room that traces may take; 0 is no limit")
 	f.Var(&o.auditAge, "audit-max-age", "how long audit records are kept; 0 is for ever")
+	o.dialogAge = period(30 * day)
+	f.Var(&o.dialogAge, "dialog-max-age", "how long the state of dialogs, and threads, are kept; 0 is for ever")
 	o.logLevel = choiceFlag(cmd, "log-level", "the least that is logged; debug adds a line for each request", "info", "debug", "warn", "error")
 	o.logFormat = choiceFlag(cmd, "log-format", "how the log is written", formatText, "json")
 }
@@ -74,7 +77,10 @@ func startOperations(ctx context.Context, cmd *cobra.Command, flags *operationFl
 	go o.Gate.Watch(ctx)
 	o.Recorder = record.New(o.store, record.Options{
 		NoTraces: flags.noTraces, NoAudit: flags.noAudit, Content: record.Content(flags.content.value), Log: o.Log,
-		Retention: store.Retention{TraceAge: time.Duration(flags.traceAge), TraceBytes: int64(flags.traceSize), AuditAge: time.Duration(flags.auditAge)},
+		Retention: store.Retention{
+			TraceAge: time.Duration(flags.traceAge), TraceBytes: int64(flags.traceSize),
+			AuditAge: time.Duration(flags.auditAge), DialogAge: time.Duration(flags.dialogAge),
+		},
 	})
 	o.Metrics = telemetry.NewMetrics(o.Recorder)
 	return o, nil

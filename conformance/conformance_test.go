@@ -24,6 +24,7 @@ import (
 	"github.com/handrail-llm/handrail/internal/assemble"
 	"github.com/handrail-llm/handrail/internal/nn/hub"
 	"github.com/handrail-llm/handrail/internal/nn/models"
+	"github.com/handrail-llm/handrail/internal/python/pythontest"
 	"github.com/handrail-llm/handrail/internal/server"
 	"github.com/handrail-llm/handrail/llm"
 	"github.com/handrail-llm/handrail/llm/llmtest"
@@ -111,7 +112,7 @@ func (c *testCase) serve(t *testing.T, builder *assemble.Builder) http.Handler {
 	}
 	for name, text := range c.Files {
 		if filepath.Ext(name) == ".py" {
-			t.Skip("Python actions are not supported")
+			pythontest.Need(t)
 		}
 		path := filepath.Join(dir, name)
 		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(text), 0o644)); err != nil {
@@ -128,6 +129,7 @@ func (c *testCase) serve(t *testing.T, builder *assemble.Builder) http.Handler {
 		set.Broken["case"] = err
 	default:
 		set.Apps["case"] = app
+		t.Cleanup(set.Close)
 	}
 	return server.New(set, server.Options{})
 }
@@ -153,7 +155,7 @@ func (s *scripted) load(script []any) {
 		answer := llmtest.Answer{}
 		if text, ok := reply.(string); ok {
 			answer = llmtest.Text(text)
-			answer.Split, answer.Usage = func(s string) []string { return word.FindAllString(s, -1) }, llm.Usage{Input: 7, Output: 3}
+			answer.Cut, answer.Usage = func(s string) []string { return word.FindAllString(s, -1) }, llm.Usage{Input: 7, Output: 3}
 		} else {
 			answer.Err = llm.Errorf(int(pick(reply, "status").(float64)), "scripted", "a scripted failure")
 		}

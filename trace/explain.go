@@ -1,6 +1,9 @@
 package trace
 
-import "context"
+import (
+	"context"
+	"time"
+)
 
 // Explanation is what a config's flows made of a request. It holds the text of the conversation,
 // and is never stored.
@@ -10,6 +13,18 @@ type Explanation struct {
 	Events  []map[string]any
 	// Vars are the variables as the turn left them.
 	Vars map[string]any
+	// Decisions are the steps that flows took, in order.
+	Decisions []Decision
+}
+
+// Decision is a step of a flow, such as "execute lookup" or the name of a message.
+type Decision struct {
+	// Offset counts from the start of the trace.
+	Offset     time.Duration
+	Flow, Step string
+	// Rail and Stage are empty in the dialog. Writes says that the step makes the dialog's message.
+	Rail, Stage string
+	Writes      bool
 }
 
 // Detail is what went into a step and came out of it.

@@ -19,6 +19,7 @@ import (
 	"github.com/handrail-llm/handrail/internal/checks"
 	"github.com/handrail-llm/handrail/internal/config"
 	"github.com/handrail-llm/handrail/internal/dialog"
+	"github.com/handrail-llm/handrail/internal/dialog/pyactions"
 	"github.com/handrail-llm/handrail/internal/guard"
 	"github.com/handrail-llm/handrail/internal/nn/models"
 	"github.com/handrail-llm/handrail/internal/text"
@@ -86,6 +87,15 @@ type App struct {
 	// Upstream is nil if the main model was given in Go.
 	Upstream *Upstream
 	Warnings []*config.Error
+
+	python       *pyactions.Code
+	combinations combinations
+}
+
+// Close waits for the open requests to end, and then stops the config's Python workers.
+func (a *App) Close() error {
+	defer a.python.Close()
+	return errors.Join(a.Guard.Close(), a.combinations.close())
 }
 
 // Load reads and builds the config at path, or the default policy if path is empty.
@@ -98,8 +108,13 @@ func (b *Builder) Load(ctx context.Context, path string) (*App, error) {
 }
 
 // Build loads all that a config needs, so that nothing is found missing on a request.
-func (b *Builder) Build(ctx context.Context, cfg *config.Config) (*App, error) {
-	app := &App{Warnings: slices.Clone(cfg.Warnings)}
+func (b *Builder) Build(ctx context.Context, cfg *config.Config) (_ *App, err error) {
+	app := &App{Warnings: slices.Clone(cfg.Warnings), combinations: combinations{builder: b}}
+	defer func() {
+		if err != nil {
+			app.python.Close()
+		}
+	}()
 	byType, err := b.connectAll(cfg, app)
 	if err != nil {
 		return nil, err
@@ -111,7 +126,7 @@ func (b *Builder) Build(ctx context.Context, cfg *config.Config) (*App, error) {
 		return guard.ForChecks(modelType, byType[modelType]), nil
 	}}
 
-	if app.Dialog, err = b.buildDialog(ctx, cfg, env, byType[mainType]); err != nil {
+	if app.Dialog, err = b.buildDialog(ctx, app, cfg, env, byType[mainType]); err != nil {
 		return nil, err
 	}
 	app.Warnings = append(app.Warnings, app.Dialog.Warnings...)
@@ -148,6 +163,7 @@ func (b *Builder) Build(ctx context.Context, cfg *config.Config) (*App, error) {
 func buildRail(ctx context.Context, env check.Env, specs []check.Spec, stage check.Stage, rail config.Rail) (*guard.Rail, error) {
 	// The loader has refused any other name.
 	spec := specs[slices.IndexFunc(specs, func(s check.Spec) bool { return s.Name == rail.Check })]
+	env.Dir = cmp.Or(rail.Dir, env.Dir)
 	judge, traits, err := spec.New(ctx, env, rail.Params)
 	if err == nil {
 		return &guard.Rail{Rail: rail, Stage: stage, Judge: judge, Traits: traits}, nil

@@ -10,9 +10,11 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/handrail-llm/handrail/action"
 	"github.com/handrail-llm/handrail/check"
 	"github.com/handrail-llm/handrail/internal/config"
 	"github.com/handrail-llm/handrail/internal/dialog"
+	"github.com/handrail-llm/handrail/internal/dialog/pyactions"
 	"github.com/handrail-llm/handrail/internal/guard"
 	"github.com/handrail-llm/handrail/internal/nn/models"
 	"github.com/handrail-llm/handrail/internal/provider"
@@ -30,13 +32,21 @@ func (a *App) Examine(ctx context.Context, req *llm.Request) *guard.Report {
 	return a.Dialog.Examine(ctx, a.Guard, req)
 }
 
-func (b *Builder) buildDialog(ctx context.Context, cfg *config.Config, env check.Env, main llm.Model) (*dialog.Engine, error) {
-	if python := cfg.Dialog.Python; len(python) > 0 {
-		return nil, config.Pos{File: python[0]}.Errorf("Python actions are not supported, and a rail may depend on this file; " +
-			"register its actions in Go, and name the file in .railsignore")
+func (b *Builder) buildDialog(ctx context.Context, app *App, cfg *config.Config, env check.Env, main llm.Model) (_ *dialog.Engine, err error) {
+	actions, hooks := slices.Clone(b.Actions), dialog.Hooks{}
+	if len(cfg.Dialog.Python) > 0 {
+		if app.python, err = pyactions.Start(ctx, cfg, env.Log); err != nil {
+			return nil, err
+		}
+		hooks = app.python.Hooks
+		for _, own := range app.python.Actions { // one given in Go takes the place of the folder's
+			if !slices.ContainsFunc(b.Actions, func(a action.Action) bool { return a.Name == own.Name }) {
+				actions = append(actions, own)
+			}
+		}
 	}
 	return dialog.New(ctx, dialog.Options{
-		Config: cfg, Main: main, Env: env, Actions: b.Actions, Store: b.Dialogs,
+		Config: cfg, Main: main, Env: env, Actions: actions, Hooks: hooks, Store: b.Dialogs,
 		Check: func(name string, params map[string]any) (check.Check, error) {
 			spec, known := b.Spec(name)
 			encoded, err := json.Marshal(params)

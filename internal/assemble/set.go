@@ -36,7 +36,7 @@ func (b *Builder) LoadSet(ctx context.Context, path, defaultID string) (*Set, er
 	set := &Set{Apps: map[string]*App{}, Broken: map[string]error{}, Default: defaultID}
 	var faults []error
 	for _, entry := range entries {
-		if app, err := b.Load(ctx, entry.Path); err != nil {
+		if app, err := b.loadAs(ctx, entry); err != nil {
 			set.Broken[entry.ID], faults = err, append(faults, err)
 		} else {
 			set.Apps[entry.ID] = app
@@ -55,6 +55,15 @@ func (b *Builder) LoadSet(ctx context.Context, path, defaultID string) (*Set, er
 		return nil, fmt.Errorf("there is no config %q to be the default%s", defaultID, text.Hint(defaultID, set.IDs()))
 	}
 	return set, nil
+}
+
+func (b *Builder) loadAs(ctx context.Context, entry config.Entry) (*App, error) {
+	cfg, err := b.Read(entry.Path)
+	if err != nil {
+		return nil, err
+	}
+	cfg.ID = entry.ID
+	return b.Build(ctx, cfg)
 }
 
 // Close waits for each config's open requests to end, and then stops its Python workers.

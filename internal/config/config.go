@@ -90,6 +90,8 @@ type Rail struct {
 	Flow string
 	// Params is a JSON object of the keys that belong to the check, valid against its schema.
 	Params json.RawMessage
+	// Dir, if set, is what the paths among Params start from, in place of the config's.
+	Dir string `json:"-"`
 	// KeyPos says where each of the rail's keys was written.
 	KeyPos map[string]Pos
 

@@ -58,6 +58,8 @@ func Find(path string) (entries []Entry, single bool, err error) {
 			"rename the first config.yml to make it one, or move it into a folder of its own", loose, nested)
 	case loose != "" || len(entries) == 0:
 		return itself, true, nil
+	case len(entries) == 1 && entries[0].ID == "config": // NeMo Guardrails names it after the folder above
+		return []Entry{{itself[0].ID, entries[0].Path}}, true, nil
 	}
 	slices.SortFunc(entries, func(a, b Entry) int { return strings.Compare(a.ID, b.ID) })
 	return entries, false, nil

@@ -253,19 +253,4 @@ func (x *run) Search(ctx context.Context, query string) (bodies []string, err er
 }
 
 // Events implements [action.Host].
-func (x *run) Events() []map[string]any { return asEvents(x.history()) }
-
-var textKeys = map[string]string{
-	prompt.UserMessage: "text", prompt.UserIntent: "intent", prompt.BotIntent: "intent", prompt.BotMessage: "script",
-	prompt.ActionFinished: "action_name", prompt.SystemMessage: "content",
-}
-
-func asEvents(history prompt.History) []colang.Event {
-	events := make([]colang.Event, len(history))
-	for i, e := range history {
-		if events[i] = (colang.Event{"type": e.Type, textKeys[e.Type]: e.Text}); e.Type == prompt.ActionFinished {
-			events[i]["return_value"] = e.Note
-		}
-	}
-	return events
-}
+func (x *run) Events() []map[string]any { return x.history().Events() }

@@ -153,6 +153,7 @@ func (x *run) instructed() *llm.Request {
 
 // answerFreely makes one call for the answer, with no intent.
 func (x *run) answerFreely() error {
+	x.decided(dialogFlows[taskGeneral], "execute "+taskIntent, true)
 	if err := x.retrieve(); err != nil {
 		return err
 	}

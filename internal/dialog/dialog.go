@@ -37,6 +37,7 @@ type Options struct {
 	Check    func(name string, params map[string]any) (check.Check, error)
 	Embedder func() (models.Embedder, error)
 	Actions  []action.Action
+	Hooks    Hooks
 	Store    Store
 }
 

@@ -303,5 +303,5 @@ func (f *front) explain() {
 			vars["triggered_"+step.Stage+"_rail"] = step.Name
 		}
 	}
-	explanation.History, explanation.Events, explanation.Vars = history.String(), asEvents(history), vars
+	explanation.History, explanation.Events, explanation.Vars = history.String(), history.Events(), vars
 }

@@ -36,13 +36,32 @@ func (x *run) decide(task string, vars colang.Vars) (lines []string, err error) 
 		req = withParams(req, x.Params)
 		req.Messages = append(req.Messages, x.feedback()...)
 	}
-	reply, err := llm.Collect(x.generate(task, x.modelFor(task).Type, req))
-	for line := range strings.Lines((&shaper{}).add(reply.Text(), true)) {
+	if task != taskValue { // which is an action, and is noted as one
+		x.decided(dialogFlows[task], "execute "+task, false)
+	}
+	reply, err := x.wholeReply(task, req)
+	for line := range strings.Lines((&shaper{}).add(reply, true)) {
 		if line = strings.TrimSpace(line); line != "" && !strings.HasPrefix(line, "```") {
 			lines = append(lines, line)
 		}
 	}
 	return lines, err
+}
+
+// dialogFlows name the dialog's own work as NeMo Guardrails' logs do.
+var dialogFlows = map[string]string{
+	taskGeneral: "generate user intent", taskIntent: "generate user intent", taskSingle: "generate user intent",
+	taskSteps: "generate next step", taskMessage: "generate bot message",
+}
+
+// wholeReply returns the text of the model's reply to a task, parsed if the config has its own parser.
+func (x *run) wholeReply(task string, req *llm.Request) (string, error) {
+	reply, err := llm.Collect(x.generate(task, x.modelFor(task).Type, req))
+	if err != nil {
+		return "", err
+	}
+	value, err := x.parsed(task, reply.Text())
+	return colang.Text(value), err
 }
 
 // without removes the first of the labels that a line starts with, in any letter case.
@@ -214,18 +233,23 @@ func (x *run) writeMessage(step string) error {
 	if err != nil {
 		return err
 	}
-	if x.rail == nil {
-		return x.speak(taskMessage, req, &shaper{oneMessage: true})
-	}
-	reply, err := llm.Collect(x.generate(taskMessage, x.modelFor(taskMessage).Type, req))
-	if err != nil {
-		return err
-	}
-	return x.utter(cmp.Or((&shaper{oneMessage: true}).add(reply.Text(), true), nothingToSay), false)
+	return x.speak(taskMessage, req, &shaper{oneMessage: true})
 }
 
-// speak passes the model's reply on as one message, as it arrives, with any tool calls.
+// speak passes the model's reply on as one message, as it arrives, with any tool calls. A rail, or
+// a parser of the config's own, needs the whole reply first.
 func (x *run) speak(task string, req *llm.Request, shape *shaper) error {
+	if x.rail != nil || x.ownParser(task) != nil {
+		if x.rail == nil {
+			req = withParams(req, x.Params)
+			x.drafted = req
+		}
+		reply, err := x.wholeReply(task, req)
+		if err != nil {
+			return err
+		}
+		return x.utter(cmp.Or(shape.add(reply, true), nothingToSay), false)
+	}
 	x.begin(false)
 	x.drafted = withParams(req, x.Params)
 	var whole strings.Builder

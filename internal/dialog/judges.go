@@ -144,6 +144,10 @@ func (x *run) ask(h hearing, req *llm.Request) (action.Outcome, error) {
 	if err != nil {
 		return action.Outcome{}, err
 	}
+	if x.ownParser(h.task) != nil {
+		value, err := x.parsed(h.task, reply.Text())
+		return parsedOutcome(value, h.Question), err
+	}
 	v, err := readVerdict(reply.Text(), x.promptFor(h.task).Parser, h.Question)
 	if err == nil && (reply.Choices[0].Finish == llm.Filtered || reply.Choices[0].Finish == llm.OutOfRoom && !cutShort) {
 		err = fmt.Errorf("%w: its reply was cut off", verdict.ErrUnreadable)

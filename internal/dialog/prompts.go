@@ -63,8 +63,8 @@ var outputParsers = []string{
 	"nemotron_reasoning_parse_prompt_safety", "nemotron_reasoning_parse_response_safety",
 }
 
-func compilePrompt(given config.Prompt) (*taskPrompt, error) {
-	if given.Parser != "" && !slices.Contains(outputParsers, given.Parser) {
+func compilePrompt(given config.Prompt, hooks Hooks) (*taskPrompt, error) {
+	if given.Parser != "" && hooks.Parsers[given.Parser] == nil && !slices.Contains(outputParsers, given.Parser) {
 		return nil, given.Pos.Errorf("unknown output_parser %.60q%s", given.Parser, text.Hint(given.Parser, outputParsers))
 	}
 	p, messages := &taskPrompt{Prompt: given}, given.Messages
@@ -78,7 +78,7 @@ func compilePrompt(given config.Prompt) (*taskPrompt, error) {
 		} else if promptRoles[m.Role] == "" {
 			return nil, m.Pos.Errorf("a message's type is system, user or assistant, not %.40q", m.Role)
 		}
-		template, err := compile(m.Content)
+		template, err := compile(m.Content, slices.Collect(maps.Keys(hooks.Filters))...)
 		if err != nil {
 			return nil, m.Pos.Errorf("the prompt for %s: %w", given.Task, err)
 		}
@@ -101,7 +101,7 @@ var defaultPrompts = sync.OnceValue(func() (all []*taskPrompt) {
 		source, _ := promptFiles.ReadFile("prompts/" + task + ".jinja") // an embedded file can always be read
 		system, user, _ := strings.Cut(string(source), "\n---\n")
 		messages := []config.PromptMessage{{Role: "system", Content: system}, {Role: "user", Content: user}}
-		p, err := compilePrompt(config.Prompt{Task: task, Messages: messages, MaxLength: config.DefaultMaxLength})
+		p, err := compilePrompt(config.Prompt{Task: task, Messages: messages, MaxLength: config.DefaultMaxLength}, Hooks{})
 		if err != nil {
 			panic(fmt.Sprintf("the built-in prompts: %v", err))
 		}
@@ -117,7 +117,7 @@ func (e *Engine) compilePrompts() error {
 	}
 	var faults []error
 	for _, given := range e.settings.Prompts {
-		p, err := compilePrompt(given)
+		p, err := compilePrompt(given, e.Hooks)
 		if faults = append(faults, err); err == nil {
 			e.prompts[p.Task] = append(e.prompts[p.Task], p)
 		}
@@ -203,6 +203,9 @@ func (x *run) Prompt(task string, given map[string]any) (*llm.Request, error) {
 		vars["system_messages"] = systemText(history)
 	}
 	maps.Copy(vars, given)
+	if err := x.addHooks(p, vars); err != nil {
+		return nil, err
+	}
 
 	req := &llm.Request{Params: llm.Params{MaxTokens: p.MaxTokens, Stop: p.Stop}}
 	var (

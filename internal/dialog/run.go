@@ -7,12 +7,14 @@ import (
 	"maps"
 	"math/rand/v2"
 	"strings"
+	"time"
 
 	"github.com/handrail-llm/handrail/check"
 	"github.com/handrail-llm/handrail/internal/colang"
 	"github.com/handrail-llm/handrail/internal/guard"
 	"github.com/handrail-llm/handrail/internal/prompt"
 	"github.com/handrail-llm/handrail/llm"
+	"github.com/handrail-llm/handrail/trace"
 )
 
 // botMessageEvent is a message that the output rails have yet to read.
@@ -60,9 +62,23 @@ func (x *run) drive() error {
 	return nil
 }
 
+// decided notes a flow's step in the trace's explanation, if one is wanted.
+func (x *run) decided(flow, step string, writes bool) {
+	t := trace.From(x.ctx)
+	if t.Explanation == nil {
+		return
+	}
+	origin := trace.OriginOf(x.ctx)
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	t.Explanation.Decisions = append(t.Explanation.Decisions,
+		trace.Decision{Offset: time.Since(t.Start), Flow: flow, Step: step, Rail: origin.Rail, Stage: origin.Stage, Writes: writes})
+}
+
 func (x *run) take(step *colang.Step) error {
 	switch step.Kind {
 	case colang.Say:
+		x.decided(step.Flow.Name, step.Name, false)
 		if err := x.machine.Done(step, colang.Event{"type": colang.BotIntent, "intent": step.Name}); err != nil {
 			return err
 		}
@@ -74,11 +90,13 @@ func (x *run) take(step *colang.Step) error {
 		step.Args["type"] = step.Name
 		return x.happen(step, step.Args)
 	case colang.Stop:
+		x.decided(step.Flow.Name, "stop", false)
 		x.machine.Running, x.stopped = nil, true
 		return nil
 	case colang.Generate:
 		step.Args["instructions"], step.Args["var_name"] = step.Comment, step.Var
 	}
+	x.decided(step.Flow.Name, "execute "+step.Name, false)
 	return x.execute(step)
 }
 
@@ -121,6 +139,7 @@ func (x *run) say(intent, comment string, value any) error {
 		x.record(prompt.Event{Type: prompt.BotIntent, Text: intent, Note: comment})
 	}
 	if x.rail == nil {
+		x.decided(dialogFlows[taskMessage], "execute "+taskMessage, true)
 		x.drafted = nil
 		if err := x.retrieve(); err != nil {
 			return err

@@ -159,6 +159,10 @@ func (t *turn) recall(ctx context.Context, req *llm.Request) (*conversation, *ll
 			return nil, nil, err
 		}
 	}
+	if t.Fork != "" {
+		c.address.Reset()
+		c.address.write(t.Config.ID, t.Caller, provider.CallerKey(req.Header), "thread", t.Fork)
+	}
 	if len(was.Messages) > 0 {
 		with := *req
 		with.Messages = slices.Concat(restored(was.Messages), req.Messages)

@@ -20,6 +20,8 @@ type Request struct {
 	Caller string
 	// Thread names a conversation whose earlier messages are stored.
 	Thread string
+	// Fork, if set, is the name under which the thread goes on. It stays as it was under its own.
+	Fork string
 	// Vars are set as by a context message before all others.
 	Vars colang.Vars
 	// Params go in the body of the calls that write the answer.

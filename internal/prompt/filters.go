@@ -22,11 +22,11 @@ var messageList = regexp.MustCompile(`^\s*\{\{[^{}]*\|\s*to_(chat_|intent_)?mess
 
 // CompileMessages reads a template that gives a list of messages. It must end in a filter that
 // makes them, or else a user's text could be taken for the list.
-func CompileMessages(source string) (*Template, error) {
+func CompileMessages(source string, own ...string) (*Template, error) {
 	if !messageList.MatchString(source) {
 		return nil, errors.New("a message needs a type and content, unless it is one expression that ends in to_messages, to_chat_messages or to_intent_messages")
 	}
-	return Compile(source)
+	return Compile(source, own...)
 }
 
 // RenderMessages fills in a template from [CompileMessages].
@@ -36,6 +36,46 @@ func (t *Template) RenderMessages(vars map[string]any) (all Messages, err error)
 		return nil, err
 	}
 	return all, json.Unmarshal([]byte(text), &all)
+}
+
+// OwnFilters is the variable that holds the [Apply] of a template with filters of its own. No
+// template can name it.
+const OwnFilters = "own filters"
+
+// Apply runs one of the filters that a template was compiled with. Its first argument is the input.
+type Apply func(name string, args []any, named map[string]any) (any, error)
+
+func withOwn(base *exec.Environment, names []string) *exec.Environment {
+	if len(names) == 0 {
+		return base
+	}
+	own := map[string]exec.FilterFunction{}
+	for _, name := range names {
+		own[name] = func(e *exec.Evaluator, in *exec.Value, params *exec.VarArgs) *exec.Value {
+			if in.IsError() {
+				return in
+			}
+			args, named := []any{in.ToGoSimpleType(false)}, map[string]any{}
+			if history, ok := in.Interface().(History); ok {
+				args[0] = history.Events()
+			}
+			for _, arg := range params.Args {
+				args = append(args, arg.ToGoSimpleType(false))
+			}
+			for key, arg := range params.KwArgs {
+				named[key] = arg.ToGoSimpleType(false)
+			}
+			apply, _ := e.Environment.Context.Get(OwnFilters)
+			value, err := apply.(Apply)(name, args, named)
+			if err != nil {
+				return exec.AsValue(err)
+			}
+			return exec.AsValue(value)
+		}
+	}
+	with := *base
+	with.Filters = exec.NewFilterSet(map[string]exec.FilterFunction{}).Update(base.Filters).Update(exec.NewFilterSet(own))
+	return &with
 }
 
 func filters() *exec.FilterSet {

@@ -58,6 +58,26 @@ func (h History) String() string {
 	return out.String()
 }
 
+var textKeys = map[string]string{
+	UserMessage: "text", UserIntent: "intent", BotIntent: "intent", BotMessage: "script", ActionFinished: "action_name", SystemMessage: "content",
+}
+
+// Events returns the conversation as NeMo Guardrails' events.
+func (h History) Events() []map[string]any {
+	events := make([]map[string]any, 0, len(h))
+	for _, e := range h {
+		if e.Type == UserMessage {
+			events = append(events, map[string]any{"type": "UtteranceUserActionFinished", "final_transcript": e.Text})
+		}
+		event := map[string]any{"type": e.Type, textKeys[e.Type]: e.Text}
+		if e.Type == ActionFinished {
+			event["return_value"] = e.Note
+		}
+		events = append(events, event)
+	}
+	return events
+}
+
 // Message is a chat message that a filter made. Type and Role are the same.
 type Message struct {
 	Type    string `json:"type" jinja:"type"`

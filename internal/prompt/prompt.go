@@ -44,8 +44,8 @@ var (
 	loading = regexp.MustCompile(`^\{%[-+]?\s*(include|import|from|extends)\b`)
 )
 
-// Compile reads a template.
-func Compile(source string) (t *Template, err error) {
+// Compile reads a template. own names further filters, which [OwnFilters] supplies when it is rendered.
+func Compile(source string, own ...string) (t *Template, err error) {
 	t = &Template{source: source}
 	if !opener.MatchString(source) {
 		return t, nil
@@ -59,7 +59,7 @@ func Compile(source string) (t *Template, err error) {
 	slices.Sort(t.words)
 	t.words = slices.Compact(t.words)
 	defer survive(&err)
-	if t.jinja, err = exec.NewTemplate("", config.New(), only(source), environment()); err != nil {
+	if t.jinja, err = exec.NewTemplate("", config.New(), only(source), withOwn(environment(), own)); err != nil {
 		return nil, fmt.Errorf("this is not valid Jinja: %w", errors.Unwrap(err)) // the outer error quotes the whole source
 	}
 	return t, nil
@@ -120,6 +120,9 @@ func (t *Template) Render(vars map[string]any) (text string, err error) {
 		if data[name] = value; value == nil && !t.Mentions("none") && !t.Mentions("None") {
 			data[name] = none(false)
 		}
+	}
+	if apply, given := vars[OwnFilters].(Apply); given {
+		data[OwnFilters] = apply
 	}
 	var out bounded
 	if err := t.jinja.Execute(&out, exec.NewContext(data)); err != nil {

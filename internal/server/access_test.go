@@ -142,7 +142,7 @@ func TestEveryRouteNeedsItsScope(t *testing.T) {
 			}
 		}
 	}
-	if want := []string{"GET /healthz", "GET /readyz", "GET /openapi.json", "GET /console/assets/"}; !slices.Equal(open, want) {
+	if want := []string{"GET /healthz", "GET /v1/health", "GET /readyz", "GET /openapi.json", "GET /console/assets/"}; !slices.Equal(open, want) {
 		t.Errorf("these need no key: %q", open)
 	}
 	for _, line := range []string{"GET /console/assets/../api/traces", "GET //console/api/traces", "POST /console/assets/x", "GET /console"} {

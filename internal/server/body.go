@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/handrail-llm/handrail/internal/access"
@@ -19,28 +20,49 @@ import (
 // slowestUpload is the rate, in bytes a second, below which a caller runs out of patience.
 const slowestUpload = 8 << 10
 
-// readBody reads a request's JSON, and finds the config that it asks for.
-func (s *Server) readBody(w http.ResponseWriter, r *http.Request) (jsondoc.Value, *assemble.App, error) {
+// readBody reads a request's JSON.
+func (s *Server) readBody(w http.ResponseWriter, r *http.Request) (jsondoc.Value, error) {
 	source, err := s.readBytes(w, r)
 	if err != nil {
 		w.Header().Set("Connection", "close") // rather than wait for the rest
-		return jsondoc.Value{}, nil, err
+		return jsondoc.Value{}, err
 	}
-	body, err := wire.ParseBody(source)
-	if err != nil {
-		return body, nil, err
+	return wire.ParseBody(source)
+}
+
+// maxCombined is how many configs one request may name.
+const maxCombined = 16
+
+// appFor returns the config that a request asks for, or the several combined.
+func (s *Server) appFor(r *http.Request, body jsondoc.Value) (*assemble.App, error) {
+	own, inPath, configs := body.Get(wire.NoteKey), r.PathValue("config"), s.configs.Load()
+	named, others := own.Get("config_id").Str(), wire.Strings(own.Get("config_ids"))
+	if len(others) > maxCombined || named != "" && others != nil {
+		return nil, unprocessable("give config_id, or else config_ids with at most %d ids", maxCombined)
+	} else if others != nil {
+		named, others = others[0], others[1:]
 	}
-	named, inPath := body.Get(wire.NoteKey).Get("config_id").Str(), r.PathValue("config")
 	switch {
 	case body.Err() != nil:
-		return body, nil, wire.Invalid("%w", body.Err())
-	case named != "" && inPath != "" && named != inPath:
-		return body, nil, wire.Invalid("the URL names the config %.80q and the body %.80q; name one", inPath, named)
-	case named == "":
-		named = inPath
+		return nil, wire.Invalid("%w", body.Err())
+	case inPath != "" && (named != "" && named != inPath || len(others) > 0):
+		return nil, wire.Invalid("the URL names the config %.80q and the body %.80q; name one", inPath, named)
 	}
-	app, err := pick(r, s.configs.Load(), named)
-	return body, app, err
+	first, err := pick(r, configs, cmp.Or(named, inPath))
+	if err != nil {
+		return nil, err
+	}
+	var rest []*assemble.App
+	for _, id := range others {
+		app, err := pick(r, configs, id)
+		if err != nil {
+			return nil, err
+		}
+		if app != first && !slices.Contains(rest, app) {
+			rest = append(rest, app)
+		}
+	}
+	return first.With(r.Context(), rest...)
 }
 
 // pick returns the config of the given id, or the default, if the caller may use it. A caller who

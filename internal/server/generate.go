@@ -6,6 +6,7 @@ import (
 
 	"github.com/handrail-llm/handrail/internal/jsondoc"
 	"github.com/handrail-llm/handrail/internal/respond"
+	"github.com/handrail-llm/handrail/internal/wire"
 	"github.com/handrail-llm/handrail/internal/wire/chat"
 	"github.com/handrail-llm/handrail/internal/wire/protocols"
 	"github.com/handrail-llm/handrail/trace"
@@ -16,12 +17,25 @@ const writeTimeout = time.Minute
 
 // generate is the one pipeline: decode, guard, encode.
 func (s *Server) generate(route protocols.Route) handler {
+	isChat := route.Protocol.Name() == (chat.Protocol{}).Name()
 	return func(w http.ResponseWriter, r *http.Request) error {
-		body, app, err := s.readBody(w, r)
+		body, err := s.readBody(w, r)
+		old := err == nil && isChat && isOld(body)
+		if old {
+			body, err = modernize(body)
+		}
+		if err != nil {
+			return err
+		}
+		app, err := s.appFor(r, body)
 		if err != nil {
 			return err
 		}
 		req, err := route.Read(r, body)
+		if err != nil {
+			return err
+		}
+		wished, err := readWishes(r, app, body, req, old)
 		if err != nil {
 			return err
 		}
@@ -30,17 +44,26 @@ func (s *Server) generate(route protocols.Route) handler {
 		}
 		ctx, traced := s.begin(w, r, app)
 		defer s.finish(ctx, traced)
-		t := traced.Trace
-		respond.Answer(w, route.Protocol, req, traced.Audited(ctx, app.Generate(ctx, req)), respond.Options{
-			Note: func() []byte {
-				// Elsewhere than in chat, a reply that no rail touched is left exactly as it came.
-				if route.Protocol.Name() != (chat.Protocol{}).Name() && t.Status == trace.Passed && t.Unread == nil {
-					return nil
-				}
-				return jsondoc.Encode(noteOf(t))
-			},
-			KeepAlive: s.options.KeepAlive, WriteTimeout: writeTimeout,
-		})
+		t, answer := traced.Trace, traced.Audited(ctx, app.Generate(wished.into(ctx, app), req))
+		noted := func() *note { return noteOf(t, wished) }
+		protocol, options := route.Protocol, respond.Options{KeepAlive: s.options.KeepAlive, WriteTimeout: writeTimeout}
+		switch {
+		// With no model and no config named, it may be an older client of a server with a default.
+		case !req.Stream && (old || isChat && req.Model == "" && app.Dialog.Active() && !body.Get(wire.NoteKey).Exists()):
+			return answerOld(w, req, answer, noted)
+		case old:
+			protocol, options.KeepAlive = nemoChat{old: true}, 0
+		case isChat && req.Stream:
+			protocol = nemoChat{}
+		}
+		options.Note = func() []byte {
+			// Elsewhere than in chat, a reply that no rail touched is left exactly as it came.
+			if !isChat && t.Status == trace.Passed && t.Unread == nil && !wished.any {
+				return nil
+			}
+			return jsondoc.Encode(noted())
+		}
+		respond.Answer(w, protocol, req, answer, options)
 		return nil
 	}
 }
@@ -53,6 +76,7 @@ type note struct {
 	Unread  []string `json:"unread,omitempty"`
 	// Shadow is what would have happened, had the rails been enforced.
 	Shadow *outcome `json:"shadow,omitempty"`
+	reports
 }
 
 type outcome struct {
@@ -60,8 +84,8 @@ type outcome struct {
 	Rail   *string      `json:"rail"`
 }
 
-func noteOf(t *trace.Trace) *note {
-	n := &note{ConfigID: t.Config, outcome: outcome{Status: t.Status}, TraceID: t.ID, Unread: t.Unread}
+func noteOf(t *trace.Trace, wished *wishes) *note {
+	n := &note{ConfigID: t.Config, outcome: outcome{Status: t.Status}, TraceID: t.ID, Unread: t.Unread, reports: wished.reports(t)}
 	if t.Rail != "" {
 		n.Rail = &t.Rail
 	}

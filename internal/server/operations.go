@@ -17,6 +17,7 @@ var openAPI []byte
 // handleOperations adds the routes for those who run the server.
 func (s *Server) handleOperations() {
 	s.handle(Route{"GET", "/healthz", ""}, chat.Protocol{}, fixed([]byte(`{"status":"ok"}`)))
+	s.handle(Route{"GET", "/v1/health", ""}, chat.Protocol{}, fixed([]byte(`{"status":"pass"}`))) // NeMo Guardrails' own
 	s.handle(Route{"GET", "/readyz", ""}, chat.Protocol{}, s.ready)
 	s.handle(Route{"GET", "/openapi.json", ""}, chat.Protocol{}, fixed(openAPI))
 	s.handle(Route{"GET", "/metrics", access.Metrics}, chat.Protocol{}, plain(s.options.Metrics.Handler()))

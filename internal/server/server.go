@@ -89,9 +89,11 @@ func New(configs *assemble.Set, options Options) *Server {
 				}
 			}
 		}
-		s.handle(Route{"POST", config + "/v1/checks", access.Checks}, chat.Protocol{}, s.checks)
+		s.handle(Route{"POST", config + "/v1/checks", access.Checks}, chat.Protocol{}, s.checks(asChecks))
+		s.handle(Route{"POST", config + "/v1/guardrail/checks", access.Checks}, chat.Protocol{}, s.checks(asMicroservice))
 		s.handle(Route{"GET", config + "/v1/models", access.Chat}, nil, s.models)
 	}
+	s.handle(Route{"GET", "/v1/rails/configs", access.Chat}, chat.Protocol{}, s.listConfigs)
 	s.handleOperations()
 	if options.Console != nil {
 		s.handleConsole()

@@ -22,3 +22,11 @@ func (s *Store) SetDialog(ctx context.Context, id string, value []byte) error {
 		id, time.Now().UnixMicro(), value)
 	return s.kept(err)
 }
+
+func pruneDialogs(tx session, keep Retention, now time.Time) (more bool, err error) {
+	if keep.DialogAge == 0 {
+		return false, nil
+	}
+	deleted, err := tx.exec("DELETE FROM dialogs WHERE id IN (SELECT id FROM dialogs WHERE at < ? LIMIT 500)", now.Add(-keep.DialogAge).UnixMicro())
+	return deleted > 0, err
+}

@@ -13,6 +13,8 @@ type Retention struct {
 	TraceBytes int64
 	// AuditAge is the only limit on audit records: they never make way for anything.
 	AuditAge time.Duration
+	// DialogAge is how long a conversation's state outlasts the turn that left it.
+	DialogAge time.Duration
 }
 
 // TraceBytes estimates the room that traces take on disk.
@@ -26,7 +28,7 @@ func traceBytes(db session) (size int64, err error) {
 // Prune deletes what is past the limits, a little at a time so that other writers get their turn.
 // The room is used again, but a SQLite file does not shrink.
 func (s *Store) Prune(ctx context.Context, keep Retention, now time.Time) error {
-	for _, prune := range []func(session, Retention, time.Time) (bool, error){pruneTraces, pruneAudit, pruneRollups} {
+	for _, prune := range []func(session, Retention, time.Time) (bool, error){pruneTraces, pruneAudit, pruneDialogs, pruneRollups} {
 		for more := true; more; {
 			err := s.transact(ctx, func(tx session) (err error) {
 				more, err = prune(tx, keep, now)

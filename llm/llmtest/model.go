@@ -3,6 +3,7 @@
 package llmtest
 
 import (
+	"cmp"
 	"context"
 	"iter"
 	"net/http"
@@ -25,6 +26,8 @@ type Answer struct {
 	Pause time.Duration
 	// Err ends the answer. With Parts, in a stream, it comes after them.
 	Err error
+	// Usage, if set, is reported in place of the count of words.
+	Usage llm.Usage
 }
 
 // Text returns the answer that says text.
@@ -131,6 +134,7 @@ func (a Answer) chunks(req *llm.Request) (chunks []*llm.Chunk) {
 	if a.Err != nil {
 		return chunks
 	}
+	last.Usage = cmp.Or(a.Usage, last.Usage)
 	last.Deltas = append(last.Deltas, llm.Delta{Finish: finish})
 	return append(chunks, last)
 }

@@ -6,6 +6,7 @@ import asyncio
 import inspect
 import os
 import sys
+import traceback
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
@@ -290,8 +291,29 @@ def _may_set_variables(action: Any) -> bool:
 
 
 def _load(call: Call) -> dict[str, Any]:
-    global _app
+    """Load the config's files, or else say where in them the fault is."""
     args = call.args()
+    try:
+        return _register_all(call, args)
+    except Exception as error:
+        traceback.print_exc()
+        frames = traceback.extract_tb(error.__traceback__)
+        places = [(frame.filename, frame.lineno) for frame in frames]
+        if isinstance(error, SyntaxError):
+            places.append((error.filename or "", error.lineno))
+        own = [place for place in places if place[0] in args["files"]]
+        if not own:
+            raise
+        message = traceback.format_exception_only(type(error), error)[-1].strip()
+        if isinstance(error, ImportError) and "nemoguardrails" in message:
+            message += "; Handrail stands in only for what docs/nemo.md lists of that package"
+        elif isinstance(error, ModuleNotFoundError):
+            message += "; install it, or set HANDRAIL_PYTHON to a virtual environment that has it"
+        return {"fault": {"file": own[-1][0], "line": own[-1][1], "message": message}}
+
+
+def _register_all(call: Call, args: dict[str, Any]) -> dict[str, Any]:
+    global _app
     _stand_in()
     _app = App(_settings(args["config"]))
     _app.config["custom_data"] = args["config"]["custom_data"]
