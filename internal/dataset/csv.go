@@ -106,6 +106,9 @@ func (s *sheet) repeatsHeader(fields []field) bool {
 
 func (s *sheet) row(number int, fields []field, err error) Row {
 	row := Row{Line: number, Err: err, cells: make([]cell, len(s.places))}
+	if s.allFields {
+		row.fields = csvFields(s.header, fields)
+	}
 	for i, place := range s.places {
 		if place >= 0 && place < len(fields) {
 			f := fields[place]

@@ -33,6 +33,8 @@ type Spec struct {
 	// Warn, if set, is told of what was read in a way that the user may not expect, such as
 	// lines skipped above the header.
 	Warn func(error)
+	// AllFields keeps every column, for [Row.Fields].
+	AllFields bool
 }
 
 // Column is a column that the caller needs. Names match in any letter case.
@@ -81,7 +83,7 @@ func ReadFrom(name string, r io.Reader, spec Spec) iter.Seq2[Row, error] {
 			yield(Row{}, err)
 			return
 		}
-		t := &table{name: name, columns: columns, lines: newLines(r), warn: spec.Warn, yield: yield}
+		t := &table{name: name, columns: columns, lines: newLines(r), warn: spec.Warn, allFields: spec.AllFields, yield: yield}
 		if err := t.finish(t.read()); err != nil && !t.stopped {
 			yield(Row{}, err)
 		}
@@ -102,6 +104,8 @@ type table struct {
 	lines   *lines
 	warn    func(error)
 	yield   func(Row, error) bool
+
+	allFields bool
 
 	rows int
 	// held are the bad rows that the table starts with, until it is plain whether it has good ones.

@@ -150,7 +150,9 @@ func (t *table) jsonRow(source string, number int) Row {
 	}
 	row := Row{Line: number, cells: make([]cell, len(t.columns))}
 	places, err := t.locate(names(fields), number)
-	row.Err = err
+	if row.Err = err; t.allFields {
+		row.fields = appendJSONField(nil, "", source, 0)
+	}
 	for i, place := range places {
 		if place >= 0 {
 			row.cells[i] = jsonCell(fields[place].source)

@@ -25,6 +25,7 @@ type Row struct {
 	file    string
 	columns columns
 	cells   []cell
+	fields  []Field
 }
 
 // A cell is a value as it was written: JSON, or the text of a CSV field.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/handrail-llm/handrail/action"
 	"github.com/handrail-llm/handrail/internal/colang"
+	"github.com/handrail-llm/handrail/internal/kb"
 	"github.com/handrail-llm/handrail/internal/prompt"
 	"github.com/handrail-llm/handrail/llm"
 	"github.com/handrail-llm/handrail/trace"
@@ -245,9 +246,12 @@ func (x *run) Search(ctx context.Context, query string) (bodies []string, err er
 	if x.kb == nil {
 		return nil, nil
 	}
-	chunks, err := x.kb.Search(ctx, query, chunksPerSearch)
-	for _, chunk := range chunks {
-		bodies = append(bodies, chunk.Body)
+	if all := x.kb.Chunks(); len(all) == 1 {
+		return []string{all[0].Text}, nil
+	}
+	hits, err := x.kb.Search(ctx, kb.Query{Text: query, Top: chunksPerSearch})
+	for _, hit := range hits {
+		bodies = append(bodies, hit.Text)
 	}
 	return bodies, err
 }

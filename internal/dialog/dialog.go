@@ -268,7 +268,14 @@ func (e *Engine) indexDocuments(ctx context.Context) (err error) {
 	if len(chunks) == 0 {
 		return nil
 	}
-	if e.kb, err = kb.New(ctx, chunks, e.Embedder); err != nil {
+	with := kb.Models{Mode: kb.Dense}
+	if len(chunks) > 1 { // one needs no search
+		with.Embedder, err = e.Embedder()
+	}
+	if err == nil {
+		e.kb, err = kb.New(ctx, chunks, with)
+	}
+	if err != nil {
 		return config.Pos{File: e.Env.Path("kb")}.Errorf("%w", err)
 	}
 	return nil

@@ -1,8 +1,8 @@
 package kb
 
 import (
-"strings"
-"unicode/utf8"
+	"strings"
+	"unicode/utf8"
 )
 
 // sectionSize is the number of characters past which a blank line ends a chunk.
@@ -46,4 +46,3 @@ func SplitMarkdown(document string) (chunks []Chunk) {
 	cut()
 	return chunks
 }
-

@@ -85,8 +85,13 @@ func (x *Index) Scores(query []float32) ([]float32, error) {
 // Search returns the k best matches, best first. Of equal ones, the first added comes first.
 func (x *Index) Search(query []float32, k int) ([]Match, error) {
 	scores, err := x.Scores(query)
-	if k = min(k, x.count); err != nil || k <= 0 {
-		return nil, err
+	return Best(scores, k), err
+}
+
+// Best returns the k highest scores with their places, highest first. Of equal ones, the earlier wins.
+func Best(scores []float32, k int) []Match {
+	if k = min(k, len(scores)); k <= 0 {
+		return nil
 	}
 	// Candidates are cut back to k whenever there are twice that, and most never beat the floor.
 	best, floor := make([]Match, 0, 2*k), float32(math.Inf(-1))
@@ -102,7 +107,7 @@ func (x *Index) Search(query []float32, k int) ([]Match, error) {
 		}
 	}
 	cutBack()
-	return best, nil
+	return best
 }
 
 func validate(v []float32, width int) error {
