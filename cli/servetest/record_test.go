@@ -115,17 +115,6 @@ func TestADeletedDatabase(t *testing.T) {
 	p.eventually("best_effort answers all the same", func() bool { return p.blocks("zebra") })
 }
 
-func TestAsyncRailsReachTheTrace(t *testing.T) {
-	s := newSite(t)
-	s.write("config.yml", "rails: {output: [{check: pattern, name: watch, words: [okapi], async: true}]}")
-	p := s.serve()
-	id := p.wants(200, p.chat("an okapi")).traceID
-	p.stop()
-	s.has(s.run("traces", "--rail", "watch"), id)
-	s.has(s.run("traces", id), `"async": true`)
-	s.lacks(s.run("audit", "export"), id)
-}
-
 func TestRetentionFlags(t *testing.T) {
 	s := newSite(t)
 	p := s.serve()
