@@ -85,6 +85,9 @@ func assertions(l lexicon, question, answer string) (found []assertion) {
 	return found
 }
 
+// Asserts reports whether an answer makes any claim.
+func Asserts(answer string) bool { return len(assertions(lexicon{}, "", answer)) > 0 }
+
 // asserted returns the part of a sentence that asserts something about the world.
 func asserted(s string) string {
 	s = attribution.ReplaceAllString(opener.ReplaceAllString(citation.ReplaceAllString(s, ""), ""), "")

@@ -1,6 +1,6 @@
 package grounding
 
-func measure(s *source, _ []word, claim assertion, _ []int32, verdict inference) []float64 {
+func measure(s *source, _ []word, claim assertion, _ []int32, verdict Inference) []float64 {
 	var pairs, found, matter, novel, numbers float64
 	for i, w := range claim.words {
 		if i > 0 {

@@ -26,6 +26,8 @@ type Input struct {
 	// Question is optional, and is never evidence.
 	Question string
 	Answer   string
+	// Focus says that the question picks which of a summary's claims to check.
+	Focus bool
 	// Context holds the passages. With none, no claim is supported.
 	Context []string
 	// Samples are other answers to the question, which spare [Consistency] from drawing its own.
@@ -51,6 +53,9 @@ const (
 	Contradicted Label = "contradicted"
 	Neutral      Label = "neutral" // the sources do not say
 	Missing      Label = "missing" // the sources say it, and the answer leaves it out
+	// [Entropy] reads no sources, and has labels of its own.
+	Confident Label = "confident"
+	Uncertain Label = "uncertain"
 )
 
 // Claim is one thing that an answer asserts.
@@ -63,6 +68,8 @@ type Claim struct {
 	Support float64 `json:"support"`
 	// Passages are the indexes in the context that the evidence comes from.
 	Passages []int `json:"passages,omitempty"`
+	// Sources cite the documents of those passages, if they were retrieved.
+	Sources []string `json:"sources,omitempty"`
 	// Triple is the subject, predicate and object, from [Claims].
 	Triple []string `json:"triple,omitempty"`
 	// Confirmed says that an outside source supports a neutral claim.
@@ -72,7 +79,9 @@ type Claim struct {
 }
 
 // Unsupported reports whether the answer makes the claim without the sources' backing.
-func (c Claim) Unsupported() bool { return c.Label == Contradicted || c.Label == Neutral }
+func (c Claim) Unsupported() bool {
+	return c.Label == Contradicted || c.Label == Neutral || c.Label == Uncertain
+}
 
 // Result is a strategy's verdict on an answer.
 type Result struct {
@@ -84,10 +93,26 @@ type Result struct {
 	Claims   []Claim
 	// Reason is a judge's own explanation.
 	Reason string
+	// Answer is set if the claims are those of a fresh answer, in place of the one given.
+	Answer string
 	// Details are further figures, by name.
 	Details map[string]float64
 	// Cost is set with an error too.
 	Cost Cost
+}
+
+// Supported is the share of the answer's claims that are supported, and 1 if it makes none.
+func (r Result) Supported() float64 {
+	made, unsupported := 0, 0
+	for _, claim := range r.Claims {
+		if claim.Label != Missing {
+			made++
+		}
+		if claim.Unsupported() {
+			unsupported++
+		}
+	}
+	return float64(max(made, 1)-unsupported) / float64(max(made, 1))
 }
 
 // Cost is what scoring took.

@@ -2,10 +2,10 @@ package grounding
 
 import (
 	"context"
-	"math"
 	"slices"
 
 	"github.com/handrail-llm/handrail/internal/nn/models"
+	"github.com/handrail-llm/handrail/internal/stats"
 )
 
 // DefaultThreshold is the least score at which an answer passes.
@@ -15,6 +15,8 @@ const DefaultThreshold = 0.5
 // for it best. The NLI model reads only those, so its cost does not grow with the context.
 type Local struct {
 	NLI *NLI
+	// Embedder, if set, helps to tell which claims bear on a question that is a focus.
+	Embedder models.Embedder
 }
 
 // Score implements [Strategy].
@@ -32,7 +34,7 @@ func (l Local) Score(ctx context.Context, in Input) (Result, error) {
 type Reading struct {
 	Claim    Claim
 	Features []float64
-	verdict  inference
+	verdict  Inference
 }
 
 // Read measures each claim of an answer.
@@ -42,7 +44,13 @@ func (l Local) Read(ctx context.Context, in Input) (readings []Reading, cost Cos
 	}
 	s := newSource(in.Context)
 	claims := assertions(s.lexicon, in.Question, in.Answer)
-	evidence, verdicts := make([][]int32, len(claims)), make([]inference, len(claims))
+	question := s.lexicon.words(tidy(in.Question))
+	if in.Focus && len(question) > 0 {
+		if claims, err = l.focus(ctx, in.Question, question, claims); err != nil {
+			return nil, cost, err
+		}
+	}
+	evidence, verdicts := make([][]int32, len(claims)), make([]Inference, len(claims))
 	var pairs []models.Pair
 	var asked []int
 	for i, claim := range claims {
@@ -52,21 +60,20 @@ func (l Local) Read(ctx context.Context, in Input) (readings []Reading, cost Cos
 		evidence[i] = s.evidence(claim.words)
 		switch {
 		case len(evidence[i]) == 0:
-			verdicts[i] = inference{0, -5}
+			verdicts[i] = Inference{0, -5}
 		case copies(claim.words, s.lines[evidence[i][0]].words):
 			verdicts[i] = verbatim
 		default:
 			pairs, asked = append(pairs, models.Pair{First: s.premise(evidence[i]), Second: claim.plain}), append(asked, i)
 		}
 	}
-	inferred, err := l.NLI.infer(ctx, pairs)
+	inferred, err := l.NLI.compareDistinct(ctx, &cost, pairs)
 	if err != nil {
 		return nil, cost, err
 	}
 	for k, i := range asked {
 		verdicts[i] = inferred[k]
 	}
-	question := s.lexicon.words(tidy(in.Question))
 	for i, claim := range claims {
 		if claim.denied {
 			verdicts[i] = verdicts[i].negated()
@@ -76,7 +83,7 @@ func (l Local) Read(ctx context.Context, in Input) (readings []Reading, cost Cos
 		r.Features = measure(s, question, claim, evidence[i], verdicts[i])
 		readings = append(readings, r)
 	}
-	return readings, Cost{Pairs: len(pairs)}, nil
+	return readings, cost, nil
 }
 
 // copies reports whether a claim is a whole sentence of the source. A part of one is not enough:
@@ -85,33 +92,70 @@ func copies(claim, line []word) bool {
 	return slices.EqualFunc(claim, line, func(a, b word) bool { return a.stem == b.stem })
 }
 
-// Weights turn a claim's features into its support, by logistic regression. The first is the bias.
-type Weights []float64
+// Weights turn a claim's features into its support.
+type Weights stats.Logistic
 
-var builtIn = Weights{-0.49, 1.06, 0.52, -1.47, -1.56}
+var builtIn = Weights{Bias: -0.49, Weights: []float64{1.06, 0.52, -1.47, -1.56}}
 
 // Judge weighs the readings of one answer.
 func (w Weights) Judge(readings []Reading) Result {
 	if len(readings) == 0 {
 		return noClaims(Cost{})
 	}
-	var result Result
+	claims := make([]Claim, len(readings))
+	for i, r := range readings {
+		claims[i] = r.Claim
+		claims[i].Support = stats.Logistic(w).Chance(r.Features)
+		claims[i].Label = labelFor(claims[i].Support, r.verdict.Contradiction())
+	}
+	return Result{Score: overall(claims), Claims: claims}
+}
+
+func labelFor(support, contradiction float64) Label {
+	switch {
+	case support >= DefaultThreshold:
+		return Entailed
+	case contradiction > 0.5:
+		return Contradicted
+	}
+	return Neutral
+}
+
+// overall is halfway between the mean support and the least, since a mean alone hides one bad
+// sentence among many good ones.
+func overall(claims []Claim) float64 {
 	sum, least := 0.0, 1.0
-	for _, r := range readings {
-		logit := w[0]
-		for i, feature := range r.Features {
-			logit += w[i+1] * feature
-		}
-		claim := r.Claim
-		claim.Support, claim.Label = 1/(1+math.Exp(-logit)), Entailed
-		if claim.Support < DefaultThreshold {
-			if claim.Label = Neutral; r.verdict.contradiction() > 0.5 {
-				claim.Label = Contradicted
-			}
-		}
-		result.Claims = append(result.Claims, claim)
+	for _, claim := range claims {
 		sum, least = sum+claim.Support, min(least, claim.Support)
 	}
-	result.Score = (sum/float64(len(readings)) + least) / 2
-	return result
+	return (sum/float64(len(claims)) + least) / 2
+}
+
+// focus keeps the claims that share a word with the question or are close to it in meaning. If
+// none does it keeps all, so that a question never lets an answer go unchecked.
+func (l Local) focus(ctx context.Context, question string, asked []word, claims []assertion) ([]assertion, error) {
+	const near = 0.25
+	var vectors [][]float32
+	if l.Embedder != nil {
+		texts := []string{question}
+		for _, claim := range claims {
+			texts = append(texts, claim.plain)
+		}
+		var err error
+		if vectors, err = l.Embedder.Embed(ctx, texts...); err != nil {
+			return nil, err
+		}
+	}
+	var kept []assertion
+	stems := stemsOf(asked)
+	for i, claim := range claims {
+		shares := slices.ContainsFunc(claim.words, func(w word) bool { return w.matters() && stems[w.stem] })
+		if shares || vectors != nil && models.Similarity(vectors[0], vectors[i+1]) >= near {
+			kept = append(kept, claim)
+		}
+	}
+	if kept == nil {
+		return claims, nil
+	}
+	return kept, nil
 }

@@ -45,27 +45,29 @@ func NewNLI(classifier models.Classifier) (*NLI, error) {
 	return n, nil
 }
 
-// inference is the model's verdict on a pair, as the log odds of entailment against each other label.
-type inference struct{ overContradiction, overNeutral float64 }
+// Inference is the model's verdict on a pair, as the log odds of entailment against each other label.
+type Inference struct{ overContradiction, overNeutral float64 }
 
 // verbatim stands in for the model where a claim is a copy of a sentence.
-var verbatim = inference{8, 5}
+var verbatim = Inference{8, 5}
 
-func (i inference) entailment() float64 {
+// Entailment is the chance that the second text follows from the first.
+func (i Inference) Entailment() float64 {
 	return 1 / (1 + math.Exp(-i.overContradiction) + math.Exp(-i.overNeutral))
 }
 
-func (i inference) contradiction() float64 {
+// Contradiction is the chance that they cannot both be true.
+func (i Inference) Contradiction() float64 {
 	return 1 / (1 + math.Exp(i.overContradiction) + math.Exp(i.overContradiction-i.overNeutral))
 }
 
 // negated is the verdict on the opposite claim.
-func (i inference) negated() inference {
-	return inference{-i.overContradiction, i.overNeutral - i.overContradiction}
+func (i Inference) negated() Inference {
+	return Inference{-i.overContradiction, i.overNeutral - i.overContradiction}
 }
 
-// infer reads each pair, evidence first. Of a long one it takes the window that supports it most.
-func (n *NLI) infer(ctx context.Context, pairs []models.Pair) ([]inference, error) {
+// Compare reads each pair, evidence first. Of a long one it takes the window that supports it most.
+func (n *NLI) Compare(ctx context.Context, pairs ...models.Pair) ([]Inference, error) {
 	if len(pairs) == 0 {
 		return nil, nil
 	}
@@ -73,7 +75,7 @@ func (n *NLI) infer(ctx context.Context, pairs []models.Pair) ([]inference, erro
 	if err != nil {
 		return nil, err
 	}
-	inferences := make([]inference, len(results))
+	inferences := make([]Inference, len(results))
 	for i, windows := range results {
 		logits := windows.Highest(n.entailment).Logits
 		rest := math.Inf(-1)
@@ -84,9 +86,32 @@ func (n *NLI) infer(ctx context.Context, pairs []models.Pair) ([]inference, erro
 		}
 		entailment := float64(logits[n.entailment])
 		// Without a label of its own, contradiction is taken to be the rarer way not to follow.
-		inferences[i] = inference{entailment - rest + 2, entailment - rest}
+		inferences[i] = Inference{entailment - rest + 2, entailment - rest}
 		if n.contradiction >= 0 {
 			inferences[i].overContradiction = entailment - float64(logits[n.contradiction])
+		}
+	}
+	return inferences, nil
+}
+
+// compareDistinct is Compare that reads no pair twice, nor one whose texts are the same.
+func (n *NLI) compareDistinct(ctx context.Context, cost *Cost, pairs []models.Pair) ([]Inference, error) {
+	places := map[models.Pair]int{}
+	var distinct []models.Pair
+	for _, pair := range pairs {
+		if _, seen := places[pair]; !seen && pair.First != pair.Second {
+			places[pair], distinct = len(distinct), append(distinct, pair)
+		}
+	}
+	inferred, err := n.Compare(ctx, distinct...)
+	if err != nil {
+		return nil, err
+	}
+	cost.Pairs += len(distinct)
+	inferences := slices.Repeat([]Inference{verbatim}, len(pairs))
+	for i, pair := range pairs {
+		if at, read := places[pair]; read {
+			inferences[i] = inferred[at]
 		}
 	}
 	return inferences, nil

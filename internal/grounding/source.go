@@ -159,7 +159,7 @@ func (s *source) premise(ids []int32) string {
 func (s *source) quote(ids []int32) (quoted string, passages []int) {
 	var b strings.Builder
 	from := map[int]bool{}
-	ids = slices.Sorted(slices.Values(ids))
+	ids = slices.Compact(slices.Sorted(slices.Values(ids)))
 	for i, id := range ids {
 		if i > 0 && id == ids[i-1]+1 && from[s.lines[id].passage] {
 			b.WriteString(" ")

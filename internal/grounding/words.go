@@ -31,6 +31,14 @@ type word struct {
 
 func (w word) matters() bool { return w.kind >= content }
 
+func stemsOf(words []word) map[string]bool {
+	stems := map[string]bool{}
+	for _, w := range words {
+		stems[w.stem] = true
+	}
+	return stems
+}
+
 func setOf(list string, form func(string) string) map[string]bool {
 	set := map[string]bool{}
 	for entry := range strings.FieldsSeq(list) {
