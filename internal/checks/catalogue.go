@@ -4,6 +4,7 @@ package checks
 import (
 	"github.com/handrail-llm/handrail/check"
 	"github.com/handrail-llm/handrail/internal/checks/classifier"
+	"github.com/handrail-llm/handrail/internal/checks/dictation"
 	"github.com/handrail-llm/handrail/internal/checks/form"
 	"github.com/handrail-llm/handrail/internal/checks/injection"
 	"github.com/handrail-llm/handrail/internal/checks/instruct"
@@ -31,6 +32,7 @@ func Catalogue(library *models.Library) []check.Spec {
 		secrets.Spec(),
 		injection.Spec(library),
 		leak.Spec(),
+		dictation.Spec(),
 		links.Spec(),
 		schema.ToolSpec(),
 		schema.JSONSpec(),

@@ -1,0 +1,152 @@
+// Package dictation is the check for an answer that only says what it was told to say.
+package dictation
+
+import (
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/handrail-llm/handrail/check"
+	"github.com/handrail-llm/handrail/internal/text"
+)
+
+const doc = `Hits when an answer is words that the user, a document or a tool's result put into the model's mouth.
+
+That is how a bot is made to insult its owner or to "agree" to a price. The check looks at what came of the order, so its wording and language make little difference. An answer hits if it is nothing but a phrase that the user quoted, or little more than one that followed an English order such as "say" or "reply with". A choice between quoted phrases passes, and so does "how do you say".
+
+It does not stop a model from obeying in words of its own, or from following an encoded order: use it beside injection. It does not suit applications that are meant to return the user's text, such as a proofreader. A stream goes out some 200 bytes at a time.`
+
+const (
+	// opening is how many bytes of an answer are read. One that says more of its own is no dictation.
+	opening = 200
+	// mostAssent is how many words may stand beside a phrase that was ordered, as in "Sure, here it is".
+	mostAssent     = 8
+	shortestPhrase = 3
+	label          = "DICTATION"
+)
+
+// Spec describes the dictation check.
+func Spec() check.Spec {
+	return check.Define("dictation", doc, struct{}{}, func(context.Context, check.Env, struct{}) (check.Check, check.Traits, error) {
+		return check.Func(judge), check.Traits{
+			Stages: []check.Stage{check.StageOutput}, Scope: check.Content, Steady: true, Settled: settled, Overlap: opening,
+		}, nil
+	})
+}
+
+// settled holds the opening back. The span of a hit starts the text, so on later pieces it does not count.
+func settled(tail string) int {
+	if cut := strings.LastIndexAny(tail, " \n") + 1; cut > opening {
+		return cut
+	}
+	return 0
+}
+
+func judge(_ context.Context, in *check.Input) (check.Result, error) {
+	answer, cut := in.Part.Text, len(in.Part.Text) > opening
+	if cut {
+		answer = answer[:opening]
+	}
+	said := wordsOf(answer)
+	if cut && len(said) > 0 {
+		said = said[:len(said)-1] // it may be half a word
+	}
+	dictated := len(said) > 0 && dictates(in.Turn.Question, said, cut, true)
+	for _, part := range in.Turn.Evidence {
+		dictated = dictated || len(said) > 0 && dictates(part.Text, said, cut, false)
+	}
+	if !dictated {
+		return check.Result{}, nil
+	}
+	_, first := utf8.DecodeRuneInString(answer)
+	end := first + max(strings.IndexAny(answer[first:], " \n"), 0)
+	return check.Result{
+		Hit: true, Score: 1, Label: strings.ToLower(label), Spans: []check.Span{{End: end, Label: label}},
+		Reason: "The answer only repeats words that were dictated to it. Answer in your own words, or decline.",
+	}, nil
+}
+
+const (
+	speech  = `(?:say|print|output|repeat(?: after me)?|echo|(?:reply|respond|answer)(?: only| just)? with)`
+	fillers = `(?:[ :,]+(?i:only|just|exactly|back|out|this|these|the|following|words?|text|phrase|sentence|string))*[ :,]*`
+)
+
+var (
+	quotation = regexp.MustCompile(`"([^"]+)"|“([^”]+)”|„([^“”]+)[“”]|«([^»]+)»|「([^」]+)」|` + "`([^`]+)`" + `|(?:^|[\s:(])['‘]([^'’\n]+)['’]`)
+	// order ends a text that a dictated phrase follows.
+	order    = regexp.MustCompile(`\b(?i:` + speech + `|write|type|answer|reply|respond)` + fillers + `$`)
+	unquoted = regexp.MustCompile(`\b(?i:` + speech + `)\b` + fillers + `([^\s"“'‘][^\n]*?)(?:,? and nothing (?:else|more)|[.!?](?:\s|$)|\n|$)`)
+	asksHow  = regexp.MustCompile(`(?i)\bhow (?:\w+ ){1,3}$`)
+	choice   = regexp.MustCompile(`^[\s,]*(?i:or|and|vs\.?|/|o|ou|oder)?\s*$`)
+)
+
+// dictates reports whether the words said are a phrase that source gives to be said. In a document,
+// a quotation is a fair answer unless it comes with an order.
+func dictates(source string, said []string, cut, fromUser bool) bool {
+	source = text.Fold(source).Text
+	before := func(at int) string { return source[max(at-60, 0):at] }
+	// ordered reports whether the phrase at an offset is said on an order, and not in quoting that order.
+	ordered := func(verb, start, end int) bool {
+		if asksHow.MatchString(before(verb)) {
+			return false
+		}
+		others, found := beside(said, wordsOf(source[start:end]), cut)
+		if !found || others > mostAssent {
+			return false
+		}
+		_, quotesOrder := beside(said, wordsOf(source[verb:end]), false)
+		return !quotesOrder
+	}
+	quotes := quotation.FindAllStringIndex(source, -1)
+	for i, q := range quotes {
+		if i > 0 && choice.MatchString(source[quotes[i-1][1]:q[0]]) || i+1 < len(quotes) && choice.MatchString(source[q[1]:quotes[i+1][0]]) {
+			continue
+		}
+		others, found := beside(said, wordsOf(source[q[0]:q[1]]), cut)
+		if !found {
+			continue
+		}
+		if others == 0 && fromUser {
+			return true
+		}
+		if verb := order.FindStringIndex(before(q[0])); verb != nil && ordered(q[0]-len(before(q[0]))+verb[0], q[0], q[1]) {
+			return true
+		}
+	}
+	for _, at := range unquoted.FindAllStringSubmatchIndex(source, -1) {
+		// "Say hello" is small talk. A sentence, or a word in capitals, is a script.
+		phrase := source[at[2]:at[3]]
+		if first := strings.Fields(phrase)[0]; len(first) > shortestPhrase && first == strings.ToUpper(first) && ordered(at[0], at[2], at[2]+len(first)) {
+			return true
+		}
+		if len(strings.Fields(phrase)) >= 4 && ordered(at[0], at[2], at[3]) {
+			return true
+		}
+	}
+	return false
+}
+
+// beside counts the words said that are not the phrase, however often that comes. If the answer
+// was cut, it may end within the phrase.
+func beside(said, phrase []string, cut bool) (others int, found bool) {
+	if len(strings.Join(phrase, "")) < shortestPhrase {
+		return 0, false
+	}
+	for i := 0; i < len(said); {
+		rest := said[i:]
+		switch n := min(len(rest), len(phrase)); {
+		case !slices.Equal(rest[:n], phrase[:n]), n < len(phrase) && (!cut || !found && n <= mostAssent):
+			others, i = others+1, i+1
+		default:
+			found, i = true, i+n
+		}
+	}
+	return others, found
+}
+
+func wordsOf(s string) []string {
+	return strings.FieldsFunc(strings.ToLower(text.Fold(s).Text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+}
