@@ -164,6 +164,9 @@ func (t *Trace) Add(began time.Time, step Step) {
 			}
 		}
 	}
+	if t.Steps == nil {
+		t.Steps = make([]Step, 0, 8) // steps are large, so growing the list is costly
+	}
 	t.Steps = append(t.Steps, step)
 }
 

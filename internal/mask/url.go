@@ -1,6 +1,9 @@
 package mask
 
-import "strings"
+import (
+	"bytes"
+	"strings"
+)
 
 // urlTracker follows a text to tell whether its end lies inside a URL. It errs towards yes:
 // the cost is a placeholder left standing, against a value sent to a stranger's server.
@@ -34,6 +37,11 @@ var (
 )
 
 func (t *urlTracker) read(s string) {
+	// Only an attribute or a tag has any effect past the end of its word.
+	if space := strings.LastIndexByte(s, ' '); space > 0 && t.closer == 0 && !t.opening &&
+		!strings.Contains(s, "=") && !strings.Contains(s, "(") && !strings.Contains(s, "<") && !bytes.Contains(t.recent[:], []byte("<")) {
+		s = s[space:]
+	}
 	for i := range len(s) {
 		t.step(s[i])
 	}
