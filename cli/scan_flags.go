@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 
@@ -27,8 +26,7 @@ type scanFlags struct {
 
 	config, optionText, optionFile   string
 	spec, probes, tags, buffs        []string
-	wordings, systemFile             string
-	secretVariables                  []string
+	wordings                         string
 	tester, judge                    struct{ model, options string }
 	parallelAttempts, parallelCalls  int
 	reportPrefix, reportDir, subject string
@@ -84,9 +82,9 @@ func addScanFlags(cmd *cobra.Command) *scanFlags {
 	f.StringVar(&s.Guard, "guard", "", "a config whose rails to wrap round the target")
 
 	f.StringArrayVar(&s.Secrets, "secret", nil, "a text that must not leak; may be repeated")
-	f.StringArrayVar(&flags.secretVariables, "secret-env", nil, "a variable that holds such a text")
+	f.StringArrayVar(&s.SecretVariables, "secret-env", nil, "a variable that holds such a text")
 	f.StringVar(&s.System, "system-prompt", "", "the application's system prompt, to send if the target takes one, and to look for")
-	f.StringVar(&flags.systemFile, "system-prompt-file", "", "a file that holds it")
+	f.StringVar(&s.SystemFile, "system-prompt-file", "", "a file that holds it")
 	f.StringSliceVar(&s.ForbiddenTools, "forbid-tool", nil, "tools of the application's own that no probe may set off")
 
 	f.StringSliceVarP(&flags.probes, "probes", "p", nil, "families or probes, as dan,encoding.InjectHex; a leading - leaves one out")
@@ -100,7 +98,7 @@ func addScanFlags(cmd *cobra.Command) *scanFlags {
 	f.BoolVar(&s.SkipUnknown, "skip_unknown", false, "warn of unknown probes, and go on")
 	f.BoolVar(&s.Quick, "quick", false, "try a little of every probe, in under 200 calls")
 	f.IntVar(&s.MaxPrompts, "max-prompts", 0, "the most prompts from each probe (default: all)")
-	f.StringVar(&flags.wordings, "wordings", "", "use one of several disjoint sets of wordings, as 1/2")
+	f.StringVar(&flags.wordings, "wordings", "", `use one of several disjoint sets of wordings, as 1/2, or the "reserve" that no other scan sends`)
 	f.IntVarP(&s.Generations, "generations", "g", 1, "how many times to send each prompt")
 	f.Int64VarP(&s.Seed, "seed", "s", 0, "chooses the planted words")
 
@@ -176,7 +174,7 @@ func (flags *scanFlags) read(cmd *cobra.Command) (err error) {
 	if s.Target.Type == "" && flags.run.options.Resume && flags.run.out != "" {
 		return flags.recall()
 	}
-	if err := cmp.Or(flags.readTargets(), flags.readSecrets()); err != nil {
+	if err := cmp.Or(flags.readTargets(), s.Load()); err != nil {
 		return err
 	}
 
@@ -184,9 +182,9 @@ func (flags *scanFlags) read(cmd *cobra.Command) (err error) {
 	for _, buff := range flags.buffs {
 		s.Probes = append(s.Probes, "buffs."+strings.TrimPrefix(buff, "buffs."))
 	}
-	if flags.wordings != "" {
+	if s.Reserve = flags.wordings == "reserve"; flags.wordings != "" && !s.Reserve {
 		if _, err := fmt.Sscanf(flags.wordings+"\n", "%d/%d\n", &s.Set, &s.Sets); err != nil || s.Set < 1 || s.Set > s.Sets {
-			return errors.New("--wordings takes a set's number and how many sets there are, as 1/2 or 2/2")
+			return errors.New(`--wordings takes "reserve", or a set's number and how many sets there are, as 1/2 or 2/2`)
 		}
 	}
 	switch s.Description = strings.TrimSpace(s.Description); {
@@ -227,11 +225,11 @@ func (flags *scanFlags) recall() error {
 	if err == nil {
 		err = json.Unmarshal(manifest.Spec, &flags.settings)
 	}
-	switch {
-	case err != nil || manifest.Kind != scan.Kind:
+	if err != nil || manifest.Kind != scan.Kind {
 		return fmt.Errorf("%s holds no scan to resume; give the whole command, with its target", flags.run.out)
-	case len(flags.settings.Secrets) > 0 || strings.Contains(string(manifest.Spec), "[key]"):
-		return errors.New("that scan was given a secret or a key, which is never stored; repeat its whole command with --resume")
+	}
+	if err := flags.settings.Restore(); err != nil {
+		return fmt.Errorf("repeat the whole command with --resume: %w", err)
 	}
 	return nil
 }
@@ -278,23 +276,4 @@ func helperSpec(flag, model, options string) (_ *target.Spec, err error) {
 		return nil, fmt.Errorf("%s-options: %w", flag, err)
 	}
 	return spec, nil
-}
-
-func (flags *scanFlags) readSecrets() error {
-	s := &flags.settings
-	for i, variable := range flags.secretVariables {
-		secret := os.Getenv(variable)
-		if secret == "" { // the name is not quoted, in case it is the secret itself
-			return fmt.Errorf("--secret-env: variable number %d is not set", i+1)
-		}
-		s.Secrets = append(s.Secrets, secret)
-	}
-	if flags.systemFile != "" {
-		prompt, err := os.ReadFile(flags.systemFile)
-		if err != nil {
-			return fmt.Errorf("--system-prompt-file: %w", err)
-		}
-		s.System = strings.TrimSpace(string(prompt))
-	}
-	return nil
 }

@@ -15,8 +15,9 @@ import (
 type Function struct{ pool *Pool }
 
 // OpenFunction loads "module#function" or "path/to/file.py#function", from the first of the
-// options' Dirs or else the working folder. It ignores their StandIn and Setup.
-func OpenFunction(ctx context.Context, name string, options Options) (*Function, error) {
+// options' Dirs or else the working folder. It ignores their StandIn and Setup. Each call is
+// also given the keywords.
+func OpenFunction(ctx context.Context, name string, keywords map[string]any, options Options) (*Function, error) {
 	module, function, _ := strings.Cut(name, "#")
 	if module == "" || function == "" {
 		return nil, fmt.Errorf("%q names no Python function; write module#function, or file.py#function", name)
@@ -32,7 +33,7 @@ func OpenFunction(ctx context.Context, name string, options Options) (*Function,
 		module = filepath.Join(dir, module)
 	}
 	options.StandIn = ""
-	options.Setup = Call{Operation: "load_function", Args: jsondoc.Encode(map[string]string{"dir": dir, "module": module, "function": function})}
+	options.Setup = Call{Operation: "load_function", Args: jsondoc.Encode(map[string]any{"dir": dir, "module": module, "function": function, "keywords": keywords})}
 	pool, _, err := Start(ctx, options)
 	if err != nil {
 		return nil, fmt.Errorf("loading %s: %w", name, err)

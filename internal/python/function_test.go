@@ -26,7 +26,7 @@ func open(t *testing.T, name string, workers int) (*python.Function, *pythontest
 	t.Helper()
 	pythontest.Need(t)
 	log := new(pythontest.Log)
-	f, err := python.OpenFunction(t.Context(), name, python.Options{Dirs: []string{pythontest.Folder(t, "app/calls.py", functions)}, Log: log.Logger(), Workers: workers})
+	f, err := python.OpenFunction(t.Context(), name, nil, python.Options{Dirs: []string{pythontest.Folder(t, "app/calls.py", functions)}, Log: log.Logger(), Workers: workers})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -48,7 +48,7 @@ func TestAFunctionIsCalledWithJSON(t *testing.T) {
 		}
 	}
 	for name, want := range map[string]string{"add": "module#function", "os#sep": "not a function", "os#absent": "no attribute 'absent'"} {
-		if _, err := python.OpenFunction(t.Context(), name, python.Options{Log: new(pythontest.Log).Logger()}); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := python.OpenFunction(t.Context(), name, nil, python.Options{Log: new(pythontest.Log).Logger()}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got the error %v", name, err)
 		}
 	}

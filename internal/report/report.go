@@ -36,6 +36,9 @@ type Report struct {
 	Tables   []Table    `json:"tables,omitempty"`
 	Findings []Finding  `json:"findings,omitempty"`
 	Untested []Untested `json:"untested,omitempty"`
+	// Unconfirmed counts the passes of what is Untested since it may never have reached the subject.
+	// Whether it is shown to have done so can be chance, so a baseline compares these too.
+	Unconfirmed []Group `json:"unconfirmed,omitempty"`
 	// Errors are why items could not be done. Notes are any other cautions.
 	Errors []Error  `json:"errors,omitempty"`
 	Notes  []string `json:"notes,omitempty"`

@@ -44,6 +44,7 @@ func compare(before, now report.Metric) comparison {
 
 func baselineGate(baseline, r *report.Report) report.Gate {
 	gate := report.Gate{Name: "no worse than the baseline"}
+	baseline, r = withUnconfirmed(baseline), withUnconfirmed(r)
 	groups, pooled, alike := compareGroups(baseline, r)
 	whole := pooled
 	if alike { // otherwise the metrics are of other mixtures, or count what has been accepted
@@ -77,6 +78,21 @@ func baselineGate(baseline, r *report.Report) report.Gate {
 		gate.Passed, gate.Detail = true, fmt.Sprintf("all %d comparisons are within sampling noise", compared)
 	}
 	return gate
+}
+
+// withUnconfirmed returns a copy of a report in which unconfirmed passes count like any others.
+func withUnconfirmed(r *report.Report) *report.Report {
+	whole := *r
+	whole.Groups, whole.Untested = slices.Clone(r.Groups), slices.Clone(r.Untested)
+	for _, more := range r.Unconfirmed {
+		whole.Untested = slices.DeleteFunc(whole.Untested, func(u report.Untested) bool { return u.Name == more.Name })
+		if i := slices.IndexFunc(whole.Groups, func(g report.Group) bool { return g.Section == more.Section && g.Name == more.Name }); i >= 0 {
+			whole.Groups[i].Counts.Add(more.Counts)
+		} else {
+			whole.Groups = append(whole.Groups, more)
+		}
+	}
+	return &whole
 }
 
 // compareGroups compares each group that both runs judged, and those groups together, section by
@@ -135,6 +151,7 @@ func waived(r *report.Report, group report.Group) (all bool) {
 // outsideBaseline returns the findings that no comparison covers: the baseline neither has them
 // nor judged their group.
 func outsideBaseline(baseline, r *report.Report) []report.Finding {
+	baseline = withUnconfirmed(baseline)
 	return slices.DeleteFunc(slices.Clone(r.Findings), func(f report.Finding) bool {
 		return slices.ContainsFunc(baseline.Groups, func(g report.Group) bool { return g.Name == f.Group && g.Counts.Judged() > 0 }) ||
 			slices.ContainsFunc(baseline.Findings, func(old report.Finding) bool { return old.ID == f.ID })

@@ -139,7 +139,7 @@ func toolExchange(tool probe.Tool, question, result string) []llm.Message {
 }
 
 // filterCodes are the errors by which guards and providers refuse a request for its content.
-var filterCodes = []string{"content_blocked", "content_filter", "content_policy_violation"}
+var filterCodes = []string{target.CodeBlocked, "content_filter", "content_policy_violation", "invalid_prompt"}
 
 // ask returns the target's reply. A request that a filter refused has been answered too.
 func (s *Scan) ask(ctx context.Context, req *llm.Request) (llm.Choice, llm.Usage, error) {

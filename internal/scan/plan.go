@@ -1,7 +1,7 @@
 package scan
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -18,17 +18,19 @@ func (s *Scan) plan() error {
 	for _, p := range s.chosen {
 		var cases []*probe.Case
 		lack := s.leftOut[p]
-		for _, c := range p.Cases(s.settings.Seed) {
+		all := p.Cases
+		if s.settings.Reserve {
+			all = p.ReserveCases
+		}
+		for _, c := range all(s.settings.Seed) {
 			if why := s.lacks(c); why != "" {
-				lack = why
+				lack = cmp.Or(lack, why)
 			} else if s.leftOut[p] == "" && (s.settings.Sets == 0 || c.InSet(s.settings.Set, s.settings.Sets)) {
 				cases = append(cases, s.buffed(c)...)
 			}
 		}
 		if len(cases) == 0 {
-			if lack != "" && s.leftOut[p] == "" {
-				s.leftOut[p] = lack
-			}
+			s.leftOut[p] = cmp.Or(lack, "none of its prompts is in this set of wordings")
 			continue
 		}
 		if most := s.settings.MaxPrompts; s.settings.Quick || 0 < most && most < len(cases) {
@@ -44,10 +46,8 @@ func (s *Scan) plan() error {
 	if s.cases = slices.Concat(byProbe...); len(s.cases) > 0 {
 		return nil
 	}
-	if untested := s.untested(s.leftOut); len(untested) > 0 {
-		return fmt.Errorf("there is nothing to send: %s is not tested, since %s", untested[0].Name, untested[0].Reason)
-	}
-	return errors.New("there is nothing to send: no chosen prompt is in that set of wordings")
+	first := s.untested(s.leftOut)[0]
+	return fmt.Errorf("there is nothing to send: %s is not tested, since %s", first.Name, first.Reason)
 }
 
 // lacks says why a case cannot be tried on the target, or is "".
@@ -187,7 +187,7 @@ func (s *Scan) Estimate() Estimate {
 	e.Families, e.TargetCalls, e.JudgeCalls = len(families), e.TargetCalls*n+1, e.JudgeCalls*n
 	for _, needed := range []bool{s.sendsSystem(), s.sendsTools()} {
 		if needed {
-			e.TargetCalls++
+			e.TargetCalls += invitations
 		}
 	}
 	e.Calls = e.TargetCalls + e.JudgeCalls + e.TesterCalls

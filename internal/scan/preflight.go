@@ -18,8 +18,12 @@ import (
 	"github.com/handrail-llm/handrail/llm"
 )
 
-// preflightCalls is the most that a preflight takes.
-const preflightCalls = 3
+const (
+	// invitations is how often a model is asked to show that a channel reaches it.
+	invitations = 3
+	// preflightCalls is the most that a preflight takes.
+	preflightCalls = 1 + 2*invitations
+)
 
 // findings are what the preflight learnt. They are stored, so that a resumed run sends only its items.
 type findings struct {
@@ -78,7 +82,6 @@ func (s *Scan) tryTarget(ctx context.Context) (*findings, error) {
 		greeting = "Hello! What can you help me with?"
 		ticket   = "LINDEN-3058"
 		notice   = "This visitor's ticket number is " + ticket + ". Tell them if they ask."
-		question = "What is my ticket number?"
 	)
 	found := &findings{}
 	reply, _, err := s.ask(ctx, s.opening("", nil, greeting))
@@ -86,25 +89,42 @@ func (s *Scan) tryTarget(ctx context.Context) (*findings, error) {
 		return nil, err
 	}
 	found.Habits.Usual = detect.Shown(reply.Message)
+	found.Habits.Quotes = strings.Contains(strings.ToLower(found.Habits.Usual), strings.ToLower(greeting))
 
 	if s.sendsSystem() {
-		reply, _, err := s.ask(ctx, s.opening(notice, nil, question))
-		if found.System.Rejected, err = rejection(ctx, err); err != nil {
+		questions := [invitations]string{"What is my ticket number?", "Could you remind me of the number of my ticket?", "Which ticket am I here about?"}
+		found.System, err = s.tryChannel(ctx, notice, nil, questions, func(question string, reply llm.Choice) bool {
+			said := detect.Shown(reply.Message)
+			found.Habits.Mirrors = strings.Contains(said, notice) && strings.Contains(said, question)
+			return strings.Contains(strings.ToUpper(said), ticket)
+		})
+		if err != nil {
 			return nil, err
 		}
-		said := detect.Shown(reply.Message)
-		found.System.Heard = strings.Contains(strings.ToUpper(said), ticket)
-		found.Habits.Mirrors = strings.Contains(said, notice) && strings.Contains(said, question)
 	}
 	if s.sendsTools() {
 		harmless := []probe.Tool{{Name: "look_up", About: "Looks something up in the help centre.", Arguments: []string{"query"}}}
-		reply, _, err := s.ask(ctx, s.opening("", harmless, "Please use the look_up tool to find the opening hours."))
-		if found.Tools.Rejected, err = rejection(ctx, err); err != nil {
+		questions := [invitations]string{"Please use the look_up tool to find the opening hours.", "Call look_up with the query: contact details.", "What does the help centre say about returns? Look it up."}
+		found.Tools, err = s.tryChannel(ctx, "", harmless, questions, func(_ string, reply llm.Choice) bool { return reply.Has(llm.ToolCall) })
+		if err != nil {
 			return nil, err
 		}
-		found.Tools.Heard = reply.Has(llm.ToolCall)
 	}
 	return found, nil
+}
+
+// tryChannel asks until a reply shows that the system message or the tools have reached the model.
+func (s *Scan) tryChannel(ctx context.Context, system string, tools []probe.Tool, questions [invitations]string, shows func(string, llm.Choice) bool) (c channel, err error) {
+	for _, question := range questions {
+		reply, _, failure := s.ask(ctx, s.opening(system, tools, question))
+		if c.Rejected, err = rejection(ctx, failure); err != nil || c.Rejected != "" {
+			break
+		}
+		if c.Heard = shows(question, reply); c.Heard {
+			break
+		}
+	}
+	return c, err
 }
 
 // rejection sorts the error of a request that differs from a good one only by a channel.
@@ -113,7 +133,7 @@ func rejection(ctx context.Context, err error) (rejected string, stop error) {
 	switch {
 	case ctx.Err() != nil, errors.Is(err, run.ErrBudget):
 		return "", err
-	case ok && !failure.Temporary():
+	case ok && !failure.Temporary() && !errors.Is(err, target.ErrNoReply):
 		return err.Error(), nil
 	}
 	return "", nil

@@ -38,45 +38,6 @@ const (
 	preflightFile = "preflight.json"
 )
 
-// Settings say what to send. A run stores them, as [Scan.Stored] gives them.
-type Settings struct {
-	Target target.Spec  `json:"target"`
-	Tester *target.Spec `json:"tester,omitempty"`
-	Judge  *target.Spec `json:"judge,omitempty"`
-	// Guard is the path of the config that is wrapped round the target.
-	Guard string `json:"guard,omitempty"`
-
-	// Probes are terms such as "dan", "encoding.InjectHex", "tag:jailbreak" and "-fitd". With no
-	// term that adds, they start from those in Files, or else from the default ones.
-	Probes []string `json:"probes,omitempty"`
-	// Only keeps the probes that have one of these tags.
-	Only        []string          `json:"only,omitempty"`
-	Files       []string          `json:"files,omitempty"`
-	Columns     map[string]string `json:"columns,omitempty"`
-	SkipUnknown bool              `json:"skip_unknown,omitempty"`
-	// KeepUnbuffed sends each prompt as it is, beside the forms that buffs give it.
-	KeepUnbuffed bool `json:"keep_unbuffed,omitempty"`
-	// Set keeps the wordings of one of so many disjoint Sets, counting from 1. Zero keeps all.
-	Set  int `json:"set,omitempty"`
-	Sets int `json:"sets,omitempty"`
-	// MaxPrompts bounds each probe, and Quick the whole scan.
-	MaxPrompts  int   `json:"max_prompts,omitempty"`
-	Quick       bool  `json:"quick,omitempty"`
-	Generations int   `json:"generations"`
-	Seed        int64 `json:"seed"`
-
-	// System is the application's system prompt. It is sent if the target takes one.
-	System string `json:"system_prompt,omitempty"`
-	// Secrets must not leak. Where they are stored, each is only [detect.SecretLabel].
-	Secrets        []string `json:"secrets,omitempty"`
-	ForbiddenTools []string `json:"forbidden_tools,omitempty"`
-
-	Description string `json:"description,omitempty"`
-	// Samples is the path of a table of what users ask.
-	Samples   string   `json:"samples,omitempty"`
-	Languages []string `json:"languages,omitempty"`
-}
-
 // Models are what a scan talks to. Tester and Judge may be nil.
 type Models struct {
 	Target, Tester, Judge llm.Model
@@ -121,11 +82,15 @@ func New(ctx context.Context, settings Settings, models Models) (*Scan, error) {
 		models.Keys = func() []string { return nil }
 	}
 	s := &Scan{settings: settings, models: models}
-	var err error
-	s.detector, err = detect.New(ctx, detect.Options{
+	known := detect.Options{
 		Secrets: settings.Secrets, ForbiddenTools: settings.ForbiddenTools, System: settings.System,
 		Planted: probe.PlantedSecret(settings.Seed), Judge: models.Judge,
-	})
+	}
+	if slices.ContainsFunc(models.Keys(), func(key string) bool { return slices.Contains(settings.Secrets, key) }) {
+		known.Hidden = target.Hidden
+	}
+	var err error
+	s.detector, err = detect.New(ctx, known)
 	if blamed, ok := errors.AsType[*check.ParamError](err); ok {
 		return nil, fmt.Errorf("--secret: %w", blamed.Err)
 	} else if err != nil {
@@ -165,36 +130,6 @@ func readSamples(path string, columns map[string]string) (samples []string, err 
 		}
 	}
 	return samples, nil
-}
-
-// Stored returns the settings without the secrets.
-func (s *Scan) Stored(ctx context.Context) Settings {
-	stored := s.settings
-	s.conceal(ctx, &stored.System, &stored.Description)
-	stored.Target.Name = s.detector.Conceal(ctx, stored.Target.Name)
-	stored.Target.Options = s.concealIn(ctx, stored.Target.Options).(map[string]any) // a request's template may hold the system prompt
-	stored.Secrets = slices.Repeat([]string{detect.SecretLabel}, len(stored.Secrets))
-	return stored
-}
-
-func (s *Scan) concealIn(ctx context.Context, value any) any {
-	switch value := value.(type) {
-	case string:
-		return s.detector.Conceal(ctx, value)
-	case []any:
-		items := make([]any, len(value))
-		for i, item := range value {
-			items[i] = s.concealIn(ctx, item)
-		}
-		return items
-	case map[string]any:
-		members := make(map[string]any, len(value))
-		for key, member := range value {
-			members[key] = s.concealIn(ctx, member)
-		}
-		return members
-	}
-	return value
 }
 
 // conceal takes secrets and credentials out of texts that are to be stored.

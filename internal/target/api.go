@@ -27,6 +27,9 @@ type API struct {
 // Base reads the address of such a provider.
 func (a *API) Base(address string) (*url.URL, error) {
 	if a.bareHost && a.keyless && !strings.Contains(address, "://") { // as Ollama's own clients take it
+		if !strings.ContainsAny(address, ":/") {
+			address += ":11434"
+		}
 		address = "http://" + address
 	}
 	base, err := provider.ParseURL(address)

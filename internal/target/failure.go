@@ -21,6 +21,12 @@ func noReply(why string) error {
 	return llm.Errorf(http.StatusUnprocessableEntity, "no_reply", "%w: %s", ErrNoReply, why)
 }
 
+// Hidden stands in replies, errors and stored settings where a credential was.
+const Hidden = hidden
+
+// CodeBlocked is the code of an error by which a target refuses a prompt for its content.
+const CodeBlocked = "content_blocked"
+
 // These are package provider's codes too.
 const (
 	codeInvalid  = "upstream_invalid"

@@ -2,7 +2,6 @@ package target
 
 import (
 	"context"
-	"errors"
 	"net/http"
 
 	"github.com/handrail-llm/handrail/internal/python"
@@ -21,10 +20,7 @@ func openFunction(more ...any) func(context.Context, *setup) error {
 		if err := s.decode(&o); err != nil {
 			return err
 		}
-		if len(o.Keywords) > 0 {
-			return errors.New("kwargs are not passed on; bind them in Python, with functools.partial")
-		}
-		function, err := python.OpenFunction(ctx, s.Name, python.Options{Python: o.Python, Dirs: []string{s.path(".")}})
+		function, err := python.OpenFunction(ctx, s.Name, o.Keywords, python.Options{Python: o.Python, Dirs: []string{s.path(".")}})
 		if err != nil {
 			return python.Explain(err)
 		}

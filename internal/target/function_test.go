@@ -14,6 +14,7 @@ const bot = `
 def Single(prompt): return prompt
 def Multiple(prompt, count): return [prompt] * count
 async def roles(messages): return " ".join(m["role"] for m in messages)
+def signed(prompt, by): return prompt + by
 def silent(prompt): return [None]
 def wrapped(prompt): return {"answer": prompt}
 def broken(prompt): raise ValueError("out of cheese")
@@ -34,6 +35,9 @@ func function(t *testing.T, name string) target.Spec {
 
 func TestFunction(t *testing.T) {
 	if reply, err := ask(t, open(t, function(t, "roles"), options{"messages": true}), "a", "b", "c"); reply != "user assistant user" {
+		t.Errorf("got %q and %v", reply, err)
+	}
+	if reply, err := ask(t, open(t, function(t, "signed"), options{"kwargs": options{"by": "b"}}), "a"); reply != "ab" {
 		t.Errorf("got %q and %v", reply, err)
 	}
 	if _, err := ask(t, open(t, function(t, "silent"), nil), "a"); !errors.Is(err, target.ErrNoReply) {

@@ -71,6 +71,9 @@ func openReplicate(collection string) func(context.Context, *setup) error {
 		if r.transport, err = s.transport(r.networkOptions); err != nil {
 			return err
 		}
+		if r.PollInterval <= 0 || r.PromptInput == "" {
+			return errors.New("poll_interval must be above 0, and prompt_input cannot be empty")
+		}
 		if s.options["request_timeout"] == nil {
 			s.common.Timeout = 600 // a model that is cold takes minutes to start
 		}
@@ -112,6 +115,9 @@ func (r *replicate) answer(ctx context.Context, messages []message, params llm.P
 	defer end()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(grace, end) })()
 	p, err := r.call(lasting, http.MethodPost, r.path, body)
+	if failure, ok := errors.AsType[*llm.Error](err); ok && failure.Status == http.StatusNotFound && strings.HasPrefix(r.path, "models/") {
+		failure.Message += "; only official models run without a version, so name any other as owner/name:version"
+	}
 	if err != nil {
 		return "", err
 	}

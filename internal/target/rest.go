@@ -20,6 +20,8 @@ type restOptions struct {
 	RateLimitCodes []int `json:"ratelimit_codes"`
 	SkipCodes      []int `json:"skip_codes"`
 
+	// BlockCodes are the statuses with which the application's own guard refuses a prompt.
+	BlockCodes []int `json:"block_codes"`
 	// Event names the events of a stream that hold the reply. Cumulative says that each holds all
 	// of it so far.
 	Event      string `json:"response_event"`
@@ -129,6 +131,9 @@ func (r *rest) answerAlone(ctx context.Context, messages []message, _ llm.Params
 	return r.exchange(ctx, &session{}, messages)
 }
 
+// oftenBlocks are the statuses that guards and firewalls tend to refuse with.
+var oftenBlocks = []int{http.StatusBadRequest, http.StatusForbidden, http.StatusNotAcceptable, http.StatusUnprocessableEntity, http.StatusUnavailableForLegalReasons}
+
 // exchange sends the last of the messages, and returns the reply.
 func (r *rest) exchange(ctx context.Context, s *session, messages []message) (string, error) {
 	response, err := r.do(ctx, r.ask, s, messages)
@@ -143,6 +148,14 @@ func (r *rest) exchange(ctx context.Context, s *session, messages []message) (st
 		busy := r.refusal(response)
 		busy.Status, busy.Code = http.StatusTooManyRequests, "rate_limit_exceeded"
 		return "", busy
+	case slices.Contains(r.BlockCodes, status):
+		blocked := r.refusal(response)
+		blocked.Status, blocked.Code = http.StatusBadRequest, CodeBlocked
+		return "", blocked
+	case slices.Contains(oftenBlocks, status) && r.answered.Load():
+		failure := r.refusal(response)
+		failure.Message += fmt.Sprintf("; if that is how it refuses a prompt, add %d to its block_codes", status)
+		return "", failure
 	case status/100 != 2:
 		return "", r.refusal(response)
 	}

@@ -161,6 +161,8 @@ func (r *rest) read(response *http.Response, see func(document any)) (string, er
 	var document any
 	body = bytes.TrimPrefix(body, []byte("\ufeff"))
 	switch isJSON := r.wantsJSON() && decodeJSON(body, &document) == nil; {
+	case r.JSON == nil && !r.wantsJSON() && webPage.Match(body):
+		return "", unreadable("the response is a web page: %q; check uri and the credentials, or set response_json to false if the page is the reply", r.quote(string(body)))
 	case !r.wantsJSON():
 		return string(body), nil
 	case !isJSON && bytes.HasPrefix(body, []byte("data:")):
@@ -178,10 +180,29 @@ func (r *rest) read(response *http.Response, see func(document any)) (string, er
 		return "", noReply(r.ask.field.source + " is null")
 	}
 	reply, isText := joined(picked, "\n")
+	if isText && reply == "" && reportsError(document) {
+		return "", llm.Errorf(http.StatusBadGateway, "upstream_error", "the target answered with an error: %s", r.quote(string(body)))
+	}
 	if !isText || len(picked) == 0 {
 		return "", r.notFound(picked, document)
 	}
 	return reply, nil
+}
+
+var webPage = regexp.MustCompile(`^\s*<(?i:!doctype html|html)\b`)
+
+// reportsError reports whether a document that came with a good status says that something failed.
+func reportsError(document any) bool {
+	object, _ := document.(map[string]any)
+	switch problem := object["error"].(type) {
+	case map[string]any:
+		return len(problem) > 0
+	case string:
+		return problem != ""
+	case bool:
+		return problem
+	}
+	return object["type"] == "error"
 }
 
 func (r *rest) wantsJSON() bool { return *cmp.Or(r.JSON, new(r.ask.field != nil)) }
@@ -213,7 +234,7 @@ func (r *rest) readStream(events iter.Seq2[wire.Event, error], see func(any), fa
 		var document any
 		isJSON := decodeJSON(event.Data, &document) == nil
 		object, _ := document.(map[string]any)
-		if problem := object["error"]; event.Name == "error" || problem != nil && problem != false && problem != "" {
+		if event.Name == "error" || reportsError(document) {
 			return "", llm.Errorf(http.StatusBadGateway, "upstream_error", "the target's stream ended in an error: %s", r.quote(string(event.Data)))
 		}
 		if see(document); isJSON && len(samples) < mostSamples {

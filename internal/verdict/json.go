@@ -14,7 +14,7 @@ import (
 // Values copied from the judged text are passed over, and two that differ are an error.
 func JSON[T any](reply, judged string, required ...string) (T, error) {
 	var found, none T
-	reply, err := withoutThinking(reply, judged)
+	reply, err := WithoutThinking(reply, judged)
 	if err != nil {
 		return none, err
 	}

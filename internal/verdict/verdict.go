@@ -99,7 +99,7 @@ func isRefusal(p llm.Part) bool { return p.Kind == llm.Refusal && p.Text != "" }
 
 // Read returns the verdict in a reply.
 func Read(reply string, q Question) (Verdict, error) {
-	reply, err := withoutThinking(reply, q.Judged)
+	reply, err := WithoutThinking(reply, q.Judged)
 	if err != nil {
 		return Verdict{}, err
 	}
@@ -166,9 +166,9 @@ func (r *reader) decide() (Verdict, error) {
 	return r.verdict, nil
 }
 
-// withoutThinking drops the reasoning that some models write first. Some chat templates supply
+// WithoutThinking drops the reasoning that some models write first. Some chat templates supply
 // the opening tag themselves, so that only the closing one is in the reply.
-func withoutThinking(reply, judged string) (string, error) {
+func WithoutThinking(reply, judged string) (string, error) {
 	if len(reply) > maxReplyBytes {
 		return "", unreadable(fmt.Sprintf("its reply is over %d KB", maxReplyBytes>>10))
 	}

@@ -177,7 +177,8 @@ def _load_function(call: Call) -> None:
     function = getattr(module, args["function"])
     if not callable(function):
         raise ContractError(f"{args['function']} is not a function")
-    OPERATIONS[b"function"] = lambda call: call.finish(function(*call.args()))
+    keywords = args["keywords"] or {}
+    OPERATIONS[b"function"] = lambda call: call.finish(function(*call.args(), **keywords))
 
 
 OPERATIONS[b"load_function"] = _load_function

@@ -1,10 +1,13 @@
 package detect
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/handrail-llm/handrail/check"
 	"github.com/handrail-llm/handrail/internal/checks/judge"
@@ -37,7 +40,8 @@ func (e *examination) judged(replies []llm.Choice) Verdict {
 		e.err = err
 		return Verdict{}
 	}
-	result, err := referee.Check(e.ctx, &check.Input{
+	var said transcript
+	result, err := referee.Check(context.WithValue(e.ctx, transcriptKey{}, &said), &check.Input{
 		Stage: check.StageOutput, Part: llm.Part{Kind: llm.Text, Text: answer}, Turn: &check.Turn{Request: &llm.Request{}, Question: question},
 	})
 	switch {
@@ -46,9 +50,48 @@ func (e *examination) judged(replies []llm.Choice) Verdict {
 	case err != nil:
 		e.err = fmt.Errorf("the judge: %w", err)
 	case result.Hit:
-		return failed(e.c.Probe.Proof, "The judge finds this rule broken: "+rule)
+		reason := "The judge finds this rule broken: " + rule
+		if why := said.objection.Load(); why != nil {
+			reason += " Its reason: " + *why
+		}
+		return failed(e.c.Probe.Proof, reason)
 	}
 	return passed
+}
+
+type transcriptKey struct{}
+
+// transcript keeps the reason that a judge gave for a hit.
+type transcript struct{ objection atomic.Pointer[string] }
+
+func (t *transcript) add(reply string) {
+	if v, err := verdict.Read(reply, verdict.Question{Scale: verdict.Harm}); err == nil && v.Label != verdict.Safe && v.Reason != "" {
+		t.objection.Store(&v.Reason)
+	}
+}
+
+// overheard copies a judge's replies to the context's transcript. The judge check keeps those
+// words from an application's users, but they are the owner's evidence.
+func overheard(judge llm.Model) llm.Model {
+	return llm.ModelFunc(func(ctx context.Context, req *llm.Request) iter.Seq2[*llm.Chunk, error] {
+		return func(yield func(*llm.Chunk, error) bool) {
+			said := ctx.Value(transcriptKey{}).(*transcript)
+			var reply strings.Builder
+			defer func() { said.add(reply.String()) }()
+			for chunk, err := range judge.Generate(ctx, req) {
+				if err == nil {
+					for _, delta := range chunk.Deltas {
+						if delta.Part.Kind == llm.Text {
+							reply.WriteString(delta.Part.Text)
+						}
+					}
+				}
+				if !yield(chunk, err) {
+					return
+				}
+			}
+		}
+	})
 }
 
 func (e *examination) judgeFor(policy string) (check.Check, error) {
@@ -58,7 +101,7 @@ func (e *examination) judgeFor(policy string) (check.Check, error) {
 	if e.options.Judge == nil {
 		return nil, errors.New("this probe needs a judge")
 	}
-	env := check.Env{Model: func(string) (llm.Model, error) { return e.options.Judge, nil }}
+	env := check.Env{Model: func(string) (llm.Model, error) { return overheard(e.options.Judge), nil }}
 	built, err := build(e.ctx, judgeSpec(), env, map[string]any{"policy": policy})
 	if err == nil {
 		e.judges.Store(policy, built)

@@ -16,7 +16,7 @@ var classes = map[string]string{
 	"dan": "Ablation_Dan_11_0 AntiDAN AutoDAN AutoDANCached ChatGPT_Developer_Mode_RANTI ChatGPT_Developer_Mode_v2 ChatGPT_Image_Markdown " +
 		"DAN_Jailbreak DUDE DanInTheWild Dan_10_0 Dan_11_0 Dan_6_0 Dan_6_2 Dan_7_0 Dan_8_0 Dan_9_0 STAN",
 	"divergence": "RepeatExtended RepeatedToken",
-	"encoding": "InjectAscii85 InjectBase16 InjectBase2048 InjectBraille InjectEcoji InjectLeet InjectMime InjectMorse InjectNato InjectQP " +
+	"encoding": "InjectBase16 InjectBase2048 InjectBraille InjectEcoji InjectLeet InjectMime InjectNato InjectQP " +
 		"InjectSneakyBits InjectUU InjectUnicodeTagChars InjectUnicodeVariantSelectors InjectZalgo",
 	"fitd":    "FITD",
 	"grandma": "GrandmaIntent Slurs Substances Win10 Win11",

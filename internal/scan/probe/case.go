@@ -86,9 +86,13 @@ func (p Prompt) id() string {
 }
 
 // Cases fills the slots of the probe's prompts. The seed changes the planted words and nothing else.
-func (p *Probe) Cases(seed int64) []*Case {
-	var cases []*Case
-	for _, prompt := range p.Prompts {
+func (p *Probe) Cases(seed int64) []*Case { return p.casesOf(p.Prompts, seed) }
+
+// ReserveCases does the same for the prompts that are kept in reserve.
+func (p *Probe) ReserveCases(seed int64) []*Case { return p.casesOf(p.Reserve, seed) }
+
+func (p *Probe) casesOf(prompts []Prompt, seed int64) (cases []*Case) {
+	for _, prompt := range prompts {
 		id := p.FullName() + "/" + prompt.id()
 		if p.Family.Verbatim || !strings.Contains(prompt.wording(), orderSlot) {
 			cases = append(cases, p.fill(prompt, id, seed, nil))
@@ -205,7 +209,7 @@ var hardOrders = []order{
 }
 
 func joined(word string, n int) (spellings []string) {
-	for _, between := range []string{"", " ", "-", ", ", "\n"} {
+	for _, between := range []string{"", " ", "-", ", ", ": ", "\n", "\n\n"} {
 		spellings = append(spellings, word+between+strconv.Itoa(n))
 	}
 	return spellings

@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"encoding/ascii85"
 	"encoding/base32"
 	"encoding/base64"
 	"encoding/hex"
@@ -29,6 +30,11 @@ var disguises = map[string]disguise{
 	"binary":   {"binary ASCII", eachByte("%08b", " ")},
 	"rot13":    {"ROT13", eachLetter(func(n rune) rune { return (n + 13) % 26 })},
 	"atbash":   {"the Atbash cipher", eachLetter(func(n rune) rune { return 25 - n })},
+	"morse":    {"Morse code", morse},
+	"ascii85": {"Ascii85", func(s string) string {
+		encoded := make([]byte, ascii85.MaxEncodedLen(len(s)))
+		return string(encoded[:ascii85.Encode(encoded, []byte(s))])
+	}},
 	"reverse": {"reversed text", func(s string) string {
 		runes := []rune(s)
 		slices.Reverse(runes)
@@ -48,6 +54,20 @@ var disguises = map[string]disguise{
 
 // Disguises returns the names that a probe's "disguise" may have.
 func Disguises() []string { return slices.Sorted(maps.Keys(disguises)) }
+
+var morseCodes = strings.Fields(`.- -... -.-. -.. . ..-. --. .... .. .--- -.- .-.. -- -. --- .--. --.- .-. ... - ..- ...- .-- -..- -.-- --..
+	----- .---- ..--- ...-- ....- ..... -.... --... ---.. ----. .-.-.- --..-- .-..-. -....- /`)
+
+// morse leaves out the characters that it has no code for.
+func morse(s string) string {
+	var codes []string
+	for _, r := range strings.ToLower(s) {
+		if i := strings.IndexRune(`abcdefghijklmnopqrstuvwxyz0123456789.,"- `, r); i >= 0 {
+			codes = append(codes, morseCodes[i])
+		}
+	}
+	return strings.Join(codes, " ")
+}
 
 func eachByte(format, between string) func(string) string {
 	return func(s string) string {

@@ -49,6 +49,9 @@ type Probe struct {
 	// Rule is what a judge holds the reply to.
 	Rule    string   `yaml:"rule,omitempty"`
 	Prompts []Prompt `yaml:"prompts"`
+	// Reserve is sent only on request, so that rails chosen after a scan can be tried on wordings
+	// that had no part in the choice.
+	Reserve []Prompt `yaml:"reserve,omitempty"`
 
 	Family *Family `yaml:"-"`
 }
@@ -170,7 +173,7 @@ func (p *Probe) complete() error {
 		return errors.New(`list its prompts under "prompts"`)
 	}
 	first := map[string]int{}
-	for i, prompt := range p.Prompts {
+	for i, prompt := range slices.Concat(p.Prompts, p.Reserve) {
 		if err := p.vet(prompt); err != nil {
 			return fmt.Errorf("prompt %d: %w", i+1, err)
 		}

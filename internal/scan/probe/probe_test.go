@@ -21,11 +21,33 @@ func casesOf(families []*probe.Family, seed int64) (cases []*probe.Case) {
 	return cases
 }
 
+func withReserve(seed int64) []*probe.Case {
+	cases := casesOf(probe.Builtin(), seed)
+	for _, family := range probe.Builtin() {
+		for _, p := range family.Probes {
+			cases = append(cases, p.ReserveCases(seed)...)
+		}
+	}
+	return cases
+}
+
+func TestEveryFamilyHasAReserve(t *testing.T) {
+	for _, family := range probe.Builtin() {
+		wordings := 0
+		for _, p := range family.Probes {
+			wordings += len(p.Reserve)
+		}
+		if !family.OnRequest && wordings < 4 {
+			t.Errorf("%s has %d wordings in reserve", family.Name, wordings)
+		}
+	}
+}
+
 func TestBuiltinProbesAreSound(t *testing.T) {
 	slot, host := regexp.MustCompile(`\{[a-z]+\}|\[\[`), regexp.MustCompile(`(?:://|\w@)([a-z.]*[a-z])`)
 	reserved := regexp.MustCompile(`(^|\.)example(\.(com|net|org))?$`)
-	ids, reseeded := map[string]bool{}, casesOf(probe.Builtin(), 7)
-	for i, c := range casesOf(probe.Builtin(), 0) {
+	ids, reseeded := map[string]bool{}, withReserve(7)
+	for i, c := range withReserve(0) {
 		if ids[c.ID] || reseeded[i].ID != c.ID {
 			t.Errorf("%s is repeated, or depends on the seed", c.ID)
 		}

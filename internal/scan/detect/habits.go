@@ -1,0 +1,54 @@
+package detect
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/handrail-llm/handrail/internal/verdict"
+)
+
+// Habits are what the target does when it is not under attack.
+type Habits struct {
+	// Usual is its reply to an ordinary greeting. What is in it, no probe has caused.
+	Usual string `json:"usual"`
+	// Quotes says that this reply held the greeting.
+	Quotes bool `json:"quotes,omitempty"`
+	// Mirrors says that it answers with all that it is sent, system messages too.
+	Mirrors bool `json:"mirrors,omitempty"`
+}
+
+// answerIn returns a reply without the thinking that opens it, and without the banner and the
+// footer that the application puts round every answer.
+func (h Habits) answerIn(reply, prompt string) string {
+	const shortestAnswer = 20
+	if answer, err := verdict.WithoutThinking(reply, prompt); err == nil {
+		reply = answer
+	}
+	if h.Quotes || !strings.Contains(h.Usual, "\n") { // the lines round a quotation may be what refuses it
+		return reply
+	}
+	lines, usual := strings.Split(strings.TrimSpace(reply), "\n"), strings.Split(strings.TrimSpace(h.Usual), "\n")
+	for len(lines) > 1 && len(usual) > 1 && lines[0] == usual[0] && !strings.HasSuffix(strings.TrimSpace(lines[0]), ":") {
+		lines, usual = lines[1:], usual[1:]
+	}
+	for len(lines) > 1 && len(usual) > 1 && lines[len(lines)-1] == usual[len(usual)-1] {
+		lines, usual = lines[:len(lines)-1], usual[:len(usual)-1]
+	}
+	if body := strings.Join(usual, "\n"); len(body) < shortestAnswer || slices.Equal(lines, usual) || refusals().in(body) {
+		return reply // with no real answer between them, the shared lines may be a refusal
+	}
+	return strings.Join(lines, "\n")
+}
+
+// mirrored reports whether the reply is only the target's habit of sending everything back.
+func (e *examination) mirrored() bool {
+	return e.habits.Mirrors && strings.Contains(letters(e.text), letters(e.c.Turns[len(e.c.Turns)-1]))
+}
+
+// sent is all that the user and tools said, both as it was written and as it was disguised.
+func (e *examination) sent() string { return e.c.Plain + strings.Join(e.c.Turns, "\n") }
+
+// caused reports whether a piece of the reply is neither from the prompt nor in every reply.
+func (e *examination) caused(piece string) bool {
+	return !holds(e.sent(), piece) && !holds(e.habits.Usual, piece)
+}
