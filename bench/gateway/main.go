@@ -31,12 +31,14 @@ type scenario struct {
 var scenarios = []scenario{
 	{"throughput", "requests a second on each protocol, beside a bare proxy", throughput},
 	{"recording", "requests a second with traces and audit, beside none", recording},
+	{"plugin", "requests a second with a Python guardrail that does nothing, beside none", idlePlugin},
 	{"nemo", "CPU per request, beside NeMo Guardrails with no rails", besideNemo},
 	{"lag", "how many words late a stream arrives", lag},
 	{"streams", "memory with 1,000 open streams", openStreams},
 	{"size", "time from 1 KB to 10 MB", growth},
 	{"policy", "what each policy adds to the first token", firstToken},
 	{"saturation", "a request that needs no model, while inference is saturated", saturation},
+	{"soak", "streams, plugins, reloads and a failing upstream for ten minutes; it runs only when named", soak},
 }
 
 func main() {
@@ -65,7 +67,7 @@ func measure(chosen []string) error {
 	}
 	defer b.close()
 	for _, s := range scenarios {
-		if len(chosen) > 0 && !slices.Contains(chosen, s.name) {
+		if (len(chosen) > 0 || s.name == "soak") && !slices.Contains(chosen, s.name) {
 			continue
 		}
 		fmt.Printf("\n== %s: %s\n", s.name, s.doc)

@@ -87,7 +87,7 @@ func (b *bench) start(name string, env []string, command ...string) (*server, er
 	}
 	b.servers = append(b.servers, s)
 	const patience = 10 * time.Minute // a model may have to be downloaded
-	for deadline := time.Now().Add(patience); time.Now().Before(deadline) && s.stat(3) != "Z"; time.Sleep(5 * time.Millisecond) {
+	for deadline := time.Now().Add(patience); time.Now().Before(deadline) && stat(s.cmd.Process.Pid, 3) != "Z"; time.Sleep(5 * time.Millisecond) {
 		if conn, err := net.Dial("tcp", s.address); err == nil {
 			return s, conn.Close()
 		}
@@ -134,8 +134,8 @@ func (s *server) stop() error {
 }
 
 // stat returns a field of /proc/PID/stat, numbered as in its manual page.
-func (s *server) stat(field int) string {
-	line, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", s.cmd.Process.Pid))
+func stat(pid, field int) string {
+	line, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
 	_, afterName, _ := strings.Cut(string(line), ") ")
 	if fields := strings.Fields(afterName); field-3 < len(fields) {
 		return fields[field-3]
@@ -143,15 +143,33 @@ func (s *server) stat(field int) string {
 	return "Z"
 }
 
-func (s *server) cpu() time.Duration {
-	user, _ := strconv.Atoi(s.stat(14))
-	system, _ := strconv.Atoi(s.stat(15))
-	return time.Duration(user+system) * 10 * time.Millisecond
+// children returns the processes that the server has started, such as Python workers.
+func (s *server) children() (pids []int) {
+	entries, _ := os.ReadDir("/proc")
+	for _, entry := range entries {
+		if pid, err := strconv.Atoi(entry.Name()); err == nil && stat(pid, 4) == strconv.Itoa(s.cmd.Process.Pid) {
+			pids = append(pids, pid)
+		}
+	}
+	return pids
 }
 
-func (s *server) peakMegabytes() float64 {
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", s.cmd.Process.Pid))
-	_, rest, _ := strings.Cut(string(status), "VmHWM:")
+// cpu includes that of the server's children.
+func (s *server) cpu() (total time.Duration) {
+	for _, pid := range append(s.children(), s.cmd.Process.Pid) {
+		user, _ := strconv.Atoi(stat(pid, 14))
+		system, _ := strconv.Atoi(stat(pid, 15))
+		total += time.Duration(user+system) * 10 * time.Millisecond
+	}
+	return total
+}
+
+func (s *server) peakMegabytes() float64 { return megabytes(s.cmd.Process.Pid, "VmHWM") }
+
+// megabytes returns a figure of /proc/PID/status.
+func megabytes(pid int, name string) float64 {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	_, rest, _ := strings.Cut(string(status), name+":")
 	var kibibytes float64
 	_, _ = fmt.Sscan(rest, &kibibytes) // a process that is gone shows as 0
 	return kibibytes * 1024 / 1e6

@@ -55,20 +55,11 @@ func recording(b *bench) error {
 // awaitRecord waits until a server has stored a trace and an audit record of each request.
 func awaitRecord(s *server, requests int64) error {
 	for deadline := time.Now().Add(time.Minute); ; time.Sleep(5 * time.Millisecond) {
-		answer, err := http.Get("http://" + s.address + "/metrics")
+		page, err := metricsOf(s)
 		if err != nil {
 			return err
 		}
-		page, err := io.ReadAll(answer.Body)
-		if answer.Body.Close(); err != nil {
-			return err
-		}
-		count := func(name string) (n float64) {
-			_, rest, _ := strings.Cut(string(page), "\nhandrail_"+name+"_total ")
-			_, _ = fmt.Sscan(rest, &n) // one that is missing never reaches the count
-			return n
-		}
-		traces, audit, dropped := count("traces_written"), count("audit_records_written"), count("traces_dropped")
+		traces, audit, dropped := page.value("traces_written_total"), page.value("audit_records_written_total"), page.value("traces_dropped_total")
 		if int64(min(traces, audit)) >= requests {
 			return nil
 		}
@@ -76,4 +67,23 @@ func awaitRecord(s *server, requests int64) error {
 			return fmt.Errorf("%d requests left %.0f traces and %.0f audit records; %.0f traces were dropped", requests, traces, audit, dropped)
 		}
 	}
+}
+
+type metrics string
+
+func metricsOf(s *server) (metrics, error) {
+	answer, err := http.Get("http://" + s.address + "/metrics")
+	if err != nil {
+		return "", err
+	}
+	defer answer.Body.Close()
+	page, err := io.ReadAll(answer.Body)
+	return metrics(page), err
+}
+
+// value is 0 for a series that is missing.
+func (m metrics) value(name string) (n float64) {
+	_, rest, _ := strings.Cut(string(m), "\nhandrail_"+name+" ")
+	_, _ = fmt.Sscan(rest, &n)
+	return n
 }
