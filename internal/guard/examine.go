@@ -100,6 +100,9 @@ func (r *run) examineAnswer(p *prompt, parts []llm.Part) (string, error) {
 	if err := answer.take(chunk); err != nil {
 		return "", err
 	}
+	if err := answer.end(); err != nil {
+		return "", err
+	}
 	return TextOf(reply.Reply().Choices[0].Message), nil
 }
 

@@ -40,6 +40,9 @@ type choice struct {
 	lanes map[int]*lane
 	open  []*lane
 
+	// ending is the chunk that said that the answer was finished, if it has been kept waiting.
+	ending *heldChunk
+
 	answered, calledTools bool
 	// edited is set by a rail's edit, and restored when a value is put back.
 	edited, restored bool
@@ -74,6 +77,7 @@ func (a *answer) end() error {
 		if err := a.finish(c); err != nil {
 			return a.stopped(err, i)
 		}
+		c.setEnding(nil)
 	}
 	return a.release()
 }
@@ -102,6 +106,7 @@ func (a *answer) takeDelta(held *heldChunk, d *llm.Delta) error {
 	var err error
 	switch kind := d.Part.Kind; {
 	case kind.Grows():
+		c.setEnding(nil)
 		err = a.grow(c, held, d)
 	case kind == llm.Field:
 		field := a.newLane(c, d)
@@ -117,10 +122,25 @@ func (a *answer) takeDelta(held *heldChunk, d *llm.Delta) error {
 	if err == nil && d.End {
 		err = a.endPart(c, d.Index)
 	}
-	if err == nil && d.Finish != "" {
-		err = a.finish(c)
+	if err != nil || d.Finish == "" {
+		return err
 	}
-	return err
+	// Some servers finish every chunk, so only the stream's end settles its last word. With several
+	// choices, that wait would hold up the others.
+	if a.received.Stream && !a.Shadow && a.received.Params.Choices <= 1 && len(a.choices) == 1 {
+		c.setEnding(held)
+		return nil
+	}
+	return a.finish(c)
+}
+
+func (c *choice) setEnding(held *heldChunk) {
+	if c.ending != nil {
+		c.ending.waiting--
+	}
+	if c.ending = held; held != nil {
+		held.waiting++
+	}
 }
 
 func (a *answer) grow(c *choice, held *heldChunk, d *llm.Delta) error {

@@ -67,7 +67,7 @@ func (o *outlet) stop(halt *stop) error {
 	const mostChoices = 128
 	for i := range max(1, len(o.choices), min(o.received.Params.Choices, mostChoices)) {
 		message := halt.message
-		if i < len(o.choices) && o.choices[i].finished {
+		if i < len(o.choices) && o.choices[i].finished && i != halt.choice {
 			continue
 		} else if i < len(o.choices) && o.choices[i].text {
 			message = afterShownText + message

@@ -224,7 +224,7 @@ func (c *cut) cutSchema(schema *json.RawMessage) (pieces []piece) {
 		}
 		for child := range v.Children() {
 			key := child.Key()
-			visit(child, prose || !named && slices.Contains(schemaProse, key), !named && (key == "properties" || key == "$defs"))
+			visit(child, prose || !named && (slices.Contains(schemaProse, key) || strings.HasPrefix(key, "x-")), !named && (key == "properties" || key == "$defs"))
 		}
 	}
 	visit(root, false, false)

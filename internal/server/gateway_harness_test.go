@@ -262,8 +262,12 @@ func wantIn(t *testing.T, text string, wanted ...string) {
 	}
 }
 
+// randomID matches the ids of messages and traces, which may spell anything.
+var randomID = regexp.MustCompile(`_[A-Z2-7]{26}"|"[0-9a-f]{32}"`)
+
 func wantNotIn(t *testing.T, text string, unwanted ...string) {
 	t.Helper()
+	text = randomID.ReplaceAllString(text, `"`)
 	for _, bad := range unwanted {
 		if strings.Contains(strings.ToLower(text), strings.ToLower(bad)) {
 			t.Fatalf("%q should not be in:\n%s", bad, text)

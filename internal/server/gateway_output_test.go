@@ -290,3 +290,16 @@ func TestAnEditCoversSourcesAndKeepsSignatures(t *testing.T) {
 	wantNotIn(t, got.raw, "ann@")
 	wantIn(t, got.raw, "c2ln", "https://example.com/", " knows")
 }
+
+func TestAServerThatFinishesEveryChunkHidesNoWord(t *testing.T) {
+	var events string
+	for _, piece := range []string{"One horse, ", "one ze", "bra."} {
+		events += `data: {"choices":[{"index":0,"delta":{"content":"` + piece + `"},"finish_reason":"stop"}]}` + "\n\n"
+	}
+	upstream := rawUpstream("text/event-stream", events+"data: [DONE]\n\n")
+	guarded(t, "rails: {output: [{check: pattern, words: [zebra], action: redact}]}", upstream).
+		ask(dialect{"chat", true}, fromUser("count")).wantText("One horse, one <PATTERN>.")
+	got := guarded(t, "rails: {output: [{check: pattern, words: [zebra]}]}", upstream).ask(dialect{"chat", true}, fromUser("count"))
+	got.wantBlocked(refusal)
+	wantNotIn(t, got.raw, "one ze", "bra.")
+}

@@ -2,10 +2,11 @@
 package form
 
 import (
-	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/handrail-llm/handrail/internal/sentence"
 )
 
 func isWordCharacter(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
@@ -25,29 +26,18 @@ func countWords(s string) int {
 	return words
 }
 
-var (
-	sentenceEnd  = regexp.MustCompile(`[.!?…؟।]+["'”’)\]*_]*\s+|[。！？]+|\n\s*`)
-	abbreviation = regexp.MustCompile(`(?:^\s*\d+|(?:^|[\s(])(?:\p{Lu}|(?:\pL\.)+\pL|Mr|Mrs|Ms|Dr|Prof|St|vs|cf|Fig|approx))$`)
-)
-
-// countSentences counts headings and the items of a list as sentences too.
-func countSentences(s string) int {
-	sentences, start, previous := 0, 0, 0
-	for _, end := range sentenceEnd.FindAllStringIndex(s, -1) {
-		next, _ := utf8.DecodeRuneInString(s[end[1]:])
-		stop, before := s[end[0]:end[1]], s[previous:end[0]]
-		previous = end[1]
-		wrapped := unicode.IsLower(next) && (stop == "\n" || strings.HasPrefix(stop, "..") || strings.HasSuffix(before, "etc"))
-		if wrapped || stop == ". " && abbreviation.MatchString(before) {
-			continue
-		}
-		if strings.ContainsFunc(s[start:end[0]], isWordCharacter) {
+// countSentences counts headings and the items of a list as sentences too, but not an item's
+// number, nor the rest of a wrapped line.
+func countSentences(s string) (sentences int) {
+	for _, piece := range (sentence.Splitter{}).Split(s) {
+		words := s[piece.Start:piece.End]
+		first, _ := utf8.DecodeRuneInString(words)
+		before := strings.TrimRight(s[:piece.Start], " ")
+		continues := sentences > 0 && unicode.IsLower(first) && (strings.HasSuffix(before, "\n") && !strings.HasSuffix(before, "\n\n") ||
+			strings.HasSuffix(before, "..") || strings.HasSuffix(before, "etc."))
+		if !continues && strings.ContainsFunc(words, isWordCharacter) && (piece.End == len(s) || strings.Trim(words, "0123456789") != ".") {
 			sentences++
 		}
-		start = end[1]
-	}
-	if strings.ContainsFunc(s[start:], isWordCharacter) {
-		sentences++
 	}
 	return sentences
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -32,14 +31,13 @@ A schema can refer only to parts of itself. One that cannot be compiled, is over
 }
 
 type toolCheck struct {
-	allow, deny *regexp.Regexp
+	allow, deny []string
 	limits      []limit
 	cache       cache
 }
 
 type limit struct {
 	tool, argument string
-	tools          *regexp.Regexp
 	schema         *compiled
 }
 
@@ -50,7 +48,7 @@ func buildTool(_ context.Context, _ check.Env, p toolParams) (check.Check, check
 	if slices.Contains(p.Deny, "") {
 		return nil, check.Traits{}, check.ParamErrorf("deny", "has an empty name")
 	}
-	c := &toolCheck{allow: globs("s", p.Allow), deny: globs("is", p.Deny), cache: newCache()}
+	c := &toolCheck{allow: p.Allow, deny: p.Deny, cache: newCache()}
 	for _, tool := range slices.Sorted(maps.Keys(p.Limits)) {
 		if len(p.Limits[tool]) == 0 {
 			return nil, check.Traits{}, check.ParamErrorf("limits", "%s names no argument", tool)
@@ -60,22 +58,15 @@ func buildTool(_ context.Context, _ check.Env, p toolParams) (check.Check, check
 			if err != nil {
 				return nil, check.Traits{}, check.ParamErrorf("limits", "%s of %s: %w", argument, tool, err)
 			}
-			c.limits = append(c.limits, limit{tool, argument, globs("is", []string{tool}), schema})
+			c.limits = append(c.limits, limit{tool, argument, schema})
 		}
 	}
 	return c, check.Traits{Stages: []check.Stage{check.StageToolCall}, Scope: check.Content, Steady: true, Verbatim: true}, nil
 }
 
-// globs returns nil for a list that was not given. An empty list matches no name.
-func globs(flags string, names []string) *regexp.Regexp {
-	if names == nil {
-		return nil
-	}
-	alternatives := []string{`[^\s\S]`}
-	for _, name := range names {
-		alternatives = append(alternatives, strings.ReplaceAll(regexp.QuoteMeta(name), `\*`, ".*"))
-	}
-	return regexp.MustCompile("^(?" + flags + ":" + strings.Join(alternatives, "|") + ")$")
+// forbids matches a name in any letter case, so that no spelling escapes a denial or a limit.
+func forbids(pattern, name string) bool {
+	return text.Glob(strings.ToLower(pattern), strings.ToLower(name))
 }
 
 func hit(label, format string, args ...any) check.Result {
@@ -83,7 +74,8 @@ func hit(label, format string, args ...any) check.Result {
 }
 
 func (c *toolCheck) permits(name string) bool {
-	return (c.allow == nil || c.allow.MatchString(name)) && (c.deny == nil || !c.deny.MatchString(name))
+	return (c.allow == nil || slices.ContainsFunc(c.allow, func(p string) bool { return text.Glob(p, name) })) &&
+		!slices.ContainsFunc(c.deny, func(p string) bool { return forbids(p, name) })
 }
 
 func findTool(req *llm.Request, name string) (llm.Tool, bool) {
@@ -109,7 +101,7 @@ func (c *toolCheck) Check(_ context.Context, in *check.Input) (check.Result, err
 	case !c.permits(name):
 		return hit("tool_not_allowed", "The tool %s must not be called. %s", showName(name), c.choices(req)), nil
 	}
-	limits := slices.DeleteFunc(slices.Clone(c.limits), func(l limit) bool { return !l.tools.MatchString(name) })
+	limits := slices.DeleteFunc(slices.Clone(c.limits), func(l limit) bool { return !forbids(l.tool, name) })
 	if offered && !present(tool.Schema) && len(limits) == 0 {
 		return check.Result{}, nil
 	}
