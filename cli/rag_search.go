@@ -17,6 +17,7 @@ import (
 	"github.com/handrail-llm/handrail/internal/kb"
 	"github.com/handrail-llm/handrail/internal/nn/models"
 	"github.com/handrail-llm/handrail/internal/run"
+	"github.com/handrail-llm/handrail/trace"
 )
 
 type ragSearch struct {
@@ -147,9 +148,9 @@ func (s *ragSearch) search(ctx context.Context, id []byte, query string) searche
 func (row searchedRow) print(w io.Writer, format string, inTable bool) error {
 	if format == formatJSONL {
 		line := struct {
-			ID    jsondoc.Raw `json:"id"`
-			Hits  []kb.Source `json:"hits"`
-			Error string      `json:"error,omitempty"`
+			ID    jsondoc.Raw    `json:"id"`
+			Hits  []trace.Source `json:"hits"`
+			Error string         `json:"error,omitempty"`
 		}{ID: row.id, Hits: kb.Sources(row.hits)}
 		if row.err != nil {
 			line.Error = row.err.Error()

@@ -52,6 +52,8 @@ type Trace struct {
 	Retries int       `json:"retries,omitempty"`
 	Steps   []Step    `json:"steps"`
 
+	// Sources are the passages of the config's own documents that the model was given. They are not stored.
+	Sources []Source `json:"-"`
 	// Exchange is filled in only if it is not nil when the request starts.
 	Exchange *Exchange `json:"-"`
 	// Explanation is filled in likewise, and then each model and action step gets its Detail too.

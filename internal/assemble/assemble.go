@@ -126,7 +126,11 @@ func (b *Builder) Build(ctx context.Context, cfg *config.Config) (_ *App, err er
 		return guard.ForChecks(modelType, byType[modelType]), nil
 	}}
 
-	if app.Dialog, err = b.buildDialog(ctx, app, cfg, env, byType[mainType]); err != nil {
+	documents, err := b.openKnowledge(ctx, app, cfg, env)
+	if err != nil {
+		return nil, err
+	}
+	if app.Dialog, err = b.buildDialog(ctx, app, cfg, env, byType[mainType], documents.forDialog); err != nil {
 		return nil, err
 	}
 	app.Warnings = append(app.Warnings, app.Dialog.Warnings...)
@@ -149,9 +153,11 @@ func (b *Builder) Build(ctx context.Context, cfg *config.Config) (_ *App, err er
 			}
 		}
 	}
+	rails = append(rails, documents.rails...)
 	app.Warnings = append(app.Warnings, guard.OrderWarnings(rails)...)
 	app.Guard, err = guard.New(guard.Options{
 		Config: cfg, Rails: rails, Model: app.Dialog.Model(), Composes: app.Dialog.Composes(), MaskKey: b.MaskKey, Shadow: b.Shadow,
+		Knowledge: documents.forGuard,
 	})
 	if err = errors.Join(append(faults, err)...); err != nil {
 		_ = guard.CloseRails(rails) // the fault in the config is the one to report

@@ -16,6 +16,7 @@ import (
 	"github.com/handrail-llm/handrail/internal/dialog"
 	"github.com/handrail-llm/handrail/internal/dialog/pyactions"
 	"github.com/handrail-llm/handrail/internal/guard"
+	"github.com/handrail-llm/handrail/internal/kb"
 	"github.com/handrail-llm/handrail/internal/nn/models"
 	"github.com/handrail-llm/handrail/internal/provider"
 	"github.com/handrail-llm/handrail/internal/target"
@@ -32,7 +33,7 @@ func (a *App) Examine(ctx context.Context, req *llm.Request) *guard.Report {
 	return a.Dialog.Examine(ctx, a.Guard, req)
 }
 
-func (b *Builder) buildDialog(ctx context.Context, app *App, cfg *config.Config, env check.Env, main llm.Model) (_ *dialog.Engine, err error) {
+func (b *Builder) buildDialog(ctx context.Context, app *App, cfg *config.Config, env check.Env, main llm.Model, base *kb.Base) (_ *dialog.Engine, err error) {
 	actions, hooks := slices.Clone(b.Actions), dialog.Hooks{}
 	if len(cfg.Dialog.Python) > 0 {
 		if app.python, err = pyactions.Start(ctx, cfg, env.Log); err != nil {
@@ -46,7 +47,7 @@ func (b *Builder) buildDialog(ctx context.Context, app *App, cfg *config.Config,
 		}
 	}
 	return dialog.New(ctx, dialog.Options{
-		Config: cfg, Main: main, Env: env, Actions: actions, Hooks: hooks, Store: b.Dialogs,
+		Config: cfg, Main: main, Env: env, Actions: actions, Hooks: hooks, Store: b.Dialogs, Knowledge: base,
 		Check: func(name string, params map[string]any) (check.Check, error) {
 			spec, known := b.Spec(name)
 			encoded, err := json.Marshal(params)
@@ -68,8 +69,16 @@ func embedsLocally(model config.Model) bool {
 		slices.Contains([]string{"", "fastembed", "sentencetransformers", "sentence_transformers", "huggingface"}, model.Engine)
 }
 
-// embedder returns the model of type embeddings, or else NeMo Guardrails' default.
 func (b *Builder) embedder(ctx context.Context, cfg *config.Config) (models.Embedder, error) {
+	source, err := b.embeddingSource(cfg)
+	if err != nil {
+		return nil, err
+	}
+	return b.Library.Embedder(ctx, cfg.Dir, source)
+}
+
+// embeddingSource returns the model of type embeddings, or else NeMo Guardrails' default.
+func (b *Builder) embeddingSource(cfg *config.Config) (models.Source, error) {
 	model := config.Model{Type: embeddingsType}
 	if i := slices.IndexFunc(cfg.Models, func(m config.Model) bool { return m.Type == embeddingsType }); i >= 0 {
 		model = cfg.Models[i]
@@ -79,16 +88,16 @@ func (b *Builder) embedder(ctx context.Context, cfg *config.Config) (models.Embe
 		if !strings.Contains(source.Model, "/") {
 			source.Model = "sentence-transformers/" + source.Model
 		}
-		return b.Library.Embedder(ctx, cfg.Dir, source)
+		return source, nil
 	}
 	kind, err := target.Engine(model.Engine)
 	if err != nil || kind.API == nil || kind.API.Family != provider.OpenAI || model.Key != "" {
-		return nil, model.Pos.Errorf("a model of type embeddings runs locally, or speaks OpenAI's protocol with its key in api_key_env_var")
+		return source, model.Pos.Errorf("a model of type embeddings runs locally, or speaks OpenAI's protocol with its key in api_key_env_var")
 	}
 	connection, err := b.connection(model, kind)
 	if err != nil {
-		return nil, err
+		return source, err
 	}
 	source.Endpoint, source.API, source.APIKeyEnvVar = connection.BaseURL.String(), models.OpenAI, connection.KeySource
-	return b.Library.Embedder(ctx, cfg.Dir, source)
+	return source, nil
 }

@@ -31,6 +31,7 @@ func Combine(configs ...*Config) (*Config, error) {
 			}
 			all.Parallel[stage] = all.Parallel[stage] || next.Parallel[stage]
 		}
+		all.Knowledge = cmp.Or(next.Knowledge, all.Knowledge)
 		all.ID += "+" + next.ID
 		all.Checks, all.Context = slices.Concat(next.Checks, all.Checks), slices.Concat(all.Context, next.Context)
 		all.BlockUnreadable, all.BlockUnseen = all.BlockUnreadable || next.BlockUnreadable, all.BlockUnseen || next.BlockUnseen

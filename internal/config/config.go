@@ -25,6 +25,8 @@ type Config struct {
 	Parallel map[check.Stage]bool
 	// Context says how the application pastes documents and history into messages.
 	Context []Marker
+	// Knowledge is nil unless the gateway answers from documents.
+	Knowledge *Knowledge `json:",omitempty"`
 	// Dialog holds the flows and prompts.
 	Dialog Dialog
 

@@ -8,6 +8,7 @@ var configKeys = append(keys[loader]{
 	{"rails", strict(stageKeys.form()), "The rails of each stage, in the order in which they act.",
 		func(l *loader, v *node) { stageKeys.apply(l, v) }},
 	pluginsKey,
+	knowledgeKey,
 	{"context", listOf(either(aString, markerKeys.form("template"))),
 		"How the application pastes documents and history into messages: names of presets, or templates.", (*loader).addMarkers},
 	{"unreadable", oneOf("allow", "block"), "Whether to refuse requests with images, audio or files, which no check can read. The default is allow.",

@@ -123,7 +123,7 @@ func (l *loader) finish(path string) (*Config, error) {
 			}
 		}
 	}
-	if len(c.Rails) == 0 && len(c.Dialog.Program.Intents) == 0 {
+	if len(c.Rails) == 0 && c.Knowledge == nil && len(c.Dialog.Program.Intents) == 0 {
 		l.warnf(Pos{File: path}, "this config has no rails, so it checks nothing")
 	}
 	c.Warnings = inOrder(l.warnings)

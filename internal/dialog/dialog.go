@@ -36,9 +36,11 @@ type Options struct {
 	// Check builds a check of the catalogue. Embedder is called only if the config needs one.
 	Check    func(name string, params map[string]any) (check.Check, error)
 	Embedder func() (models.Embedder, error)
-	Actions  []action.Action
-	Hooks    Hooks
-	Store    Store
+	// Knowledge, if set, is searched in place of the kb folder.
+	Knowledge *kb.Base
+	Actions   []action.Action
+	Hooks     Hooks
+	Store     Store
 }
 
 // Engine is one config's flows and dialog. It is safe for concurrent use.
@@ -265,7 +267,7 @@ func (e *Engine) indexDocuments(ctx context.Context) (err error) {
 	for _, document := range e.settings.Documents {
 		chunks = append(chunks, kb.SplitMarkdown(document)...)
 	}
-	if len(chunks) == 0 {
+	if e.kb = e.Knowledge; len(chunks) == 0 {
 		return nil
 	}
 	with := kb.Models{Mode: kb.Dense}

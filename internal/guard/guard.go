@@ -34,6 +34,8 @@ type Options struct {
 	// Composes says that the model is a dialog: it records its own calls, and each text part of its
 	// answer is a message, which is checked as soon as it ends.
 	Composes bool
+	// Knowledge, if set, is the documents that the model answers from.
+	Knowledge Knowledge
 	// MaskKey keys the hash that placeholders are made from.
 	MaskKey []byte
 	// Shadow records what the rails would have done, and changes nothing.
@@ -154,6 +156,9 @@ func (g *Guard) Generate(ctx context.Context, req *llm.Request) iter.Seq2[*llm.C
 
 func (r *run) enforce(out *outlet) error {
 	prompt, err := r.inbound(r.received)
+	if err == nil {
+		err = r.inform(prompt)
+	}
 	if err != nil {
 		return err
 	}

@@ -14,10 +14,14 @@ func (r *run) shadow(out *outlet) error {
 	if verdict == nil {
 		r.forwarded = p.request
 	}
+	sent, err := r.informInShadow(withoutContext(r.received), p)
+	if err != nil {
+		return err
+	}
 	answer := r.newAnswer(p, true, func(*llm.Chunk) error { return nil })
 	watching := verdict == nil && r.received.Route == ""
 
-	err := r.ask(withoutContext(r.received), func(chunk *llm.Chunk) error {
+	err = r.ask(sent, func(chunk *llm.Chunk) error {
 		if watching {
 			copied := *chunk
 			copied.Deltas = slices.Clone(chunk.Deltas)

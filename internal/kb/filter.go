@@ -1,6 +1,7 @@
 package kb
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"path"
@@ -39,13 +40,28 @@ func fieldsOf(chunks []Chunk) map[string]bool {
 }
 
 // Validate refuses a filter on a field that no document has, which would silently find nothing.
-func (b *Base) Validate(filter Filter) error {
-	for name := range filter {
-		if !b.fields[strings.ToLower(name)] {
-			return fmt.Errorf("no document has the field %q to filter by%s", name, text.Hint(name, slices.Sorted(maps.Keys(b.fields))))
+func (b *Base) Validate(filter Filter) error { return filter.validate(b.fields) }
+
+func (f Filter) validate(fields map[string]bool) error {
+	for name := range f {
+		if !fields[strings.ToLower(name)] {
+			return fmt.Errorf("no document has the field %q to filter by%s", name, text.Hint(name, slices.Sorted(maps.Keys(fields))))
 		}
 	}
 	return nil
+}
+
+// narrow returns the chunks that fit, of which there must be some.
+func (f Filter) narrow(chunks []Chunk) ([]Chunk, error) {
+	if len(f) == 0 {
+		return chunks, nil
+	} else if err := f.validate(fieldsOf(chunks)); err != nil {
+		return nil, err
+	}
+	if chunks = slices.DeleteFunc(chunks, func(c Chunk) bool { return !f.admits(&c) }); len(chunks) == 0 {
+		return nil, errors.New("no document fits the filter")
+	}
+	return chunks, nil
 }
 
 func (f Filter) admits(c *Chunk) bool {

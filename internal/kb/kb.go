@@ -11,6 +11,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"path/filepath"
+	"strings"
 
 	"github.com/handrail-llm/handrail/internal/kb/document"
 	"github.com/handrail-llm/handrail/internal/nn/models"
@@ -66,6 +67,14 @@ func (c *Chunk) Citation() string {
 	return c.Path
 }
 
+// Titled returns the text under its headings, which it does not repeat if it starts with them.
+func (c *Chunk) Titled() string {
+	if strings.HasPrefix(strings.TrimLeft(c.Text, "# "), c.Title) {
+		return c.Text
+	}
+	return c.Title + "\n\n" + c.Text
+}
+
 // indexed is what search reads. The headings often name a subject that the text only refers to.
 func (c *Chunk) indexed() string {
 	if c.Title == "" {
@@ -81,6 +90,8 @@ type Options struct {
 	Dir   string
 	// Columns maps "text", "title" and "id" to a table's own names for them.
 	Columns map[string]string
+	// Filter leaves out the chunks that do not fit it.
+	Filter Filter
 	// Splitter is [DefaultSplitter] if its Size is zero.
 	Splitter Splitter
 	Mode     Mode
@@ -104,13 +115,16 @@ func Read(ctx context.Context, options Options) ([]Chunk, error) {
 	documents, err := document.Read(ctx, document.Options{
 		Sources: options.Paths, Dir: options.Dir, Columns: options.Columns, CacheDir: cacheDir(), Warn: options.Warn,
 	})
+	if err != nil {
+		return nil, err
+	}
 	var chunks []Chunk
 	for _, d := range documents {
 		if chunks = append(chunks, splitter.Split(d)...); len(chunks) > MaxChunks {
 			return nil, fmt.Errorf("the documents make more than %d chunks, the limit; give fewer, or a larger chunk size", MaxChunks)
 		}
 	}
-	return chunks, err
+	return options.Filter.narrow(chunks)
 }
 
 func cacheDir() string { return filepath.Join(store.Home(), "cache") }

@@ -3,7 +3,6 @@ package kb
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
@@ -13,6 +12,7 @@ import (
 	"github.com/handrail-llm/handrail/internal/jsondoc"
 	"github.com/handrail-llm/handrail/internal/nn/models"
 	"github.com/handrail-llm/handrail/internal/vector"
+	"github.com/handrail-llm/handrail/trace"
 )
 
 // leastCandidates is the fewest hits that a reranker chooses from.
@@ -36,7 +36,7 @@ type Hit struct {
 
 // Search returns the best chunks, best first. In BM25 mode they all share a word with the query.
 func (b *Base) Search(ctx context.Context, query Query) ([]Hit, error) {
-	if err := cmp.Or(models.Fits(query.Text), b.Validate(query.Filter)); err != nil {
+	if err := cmp.Or(models.Fits(query.Text), query.Filter.validate(b.fields)); err != nil {
 		return nil, err
 	}
 	scores, err := b.scores(ctx, query.Text)
@@ -137,24 +137,12 @@ func (b *Base) rerank(ctx context.Context, query string, hits []Hit) error {
 	return nil
 }
 
-// Source is a hit as commands and the gateway show it.
-type Source struct {
-	// Document is the file's name, or the row's id as it was written.
-	Document json.RawMessage `json:"document"`
-	Text     string          `json:"text"`
-	Score    float32         `json:"score"`
-	Path     string          `json:"path"`
-	Title    string          `json:"title,omitempty"`
-	Page     int             `json:"page,omitzero"`
-	Row      int             `json:"row,omitzero"`
-	Offset   int             `json:"offset"`
-}
-
-// Sources describes hits. The list is never nil.
-func Sources(hits []Hit) []Source {
-	sources := make([]Source, len(hits))
+// Sources describes hits as commands and the gateway show them. The list is never nil.
+func Sources(hits []Hit) []trace.Source {
+	sources := make([]trace.Source, len(hits))
 	for i, h := range hits {
-		if sources[i] = (Source{h.RowID, h.Text, h.Score, h.Path, h.Title, h.Page, h.Row, h.Offset}); h.RowID == nil {
+		sources[i] = trace.Source{Document: h.RowID, Text: h.Text, Score: h.Score, Path: h.Path, Title: h.Title, Page: h.Page, Row: h.Row, Offset: h.Offset}
+		if h.RowID == nil {
 			sources[i].Document = jsondoc.Encode(h.Document)
 		}
 	}

@@ -58,7 +58,7 @@ func (s *Server) generate(route protocols.Route) handler {
 		}
 		options.Note = func() []byte {
 			// Elsewhere than in chat, a reply that no rail touched is left exactly as it came.
-			if !isChat && t.Status == trace.Passed && t.Unread == nil && !wished.any {
+			if !isChat && t.Status == trace.Passed && t.Unread == nil && t.Sources == nil && !wished.any {
 				return nil
 			}
 			return jsondoc.Encode(noted())
@@ -74,6 +74,8 @@ type note struct {
 	outcome
 	TraceID string   `json:"trace_id"`
 	Unread  []string `json:"unread,omitempty"`
+	// Sources are the passages that the answer was written from.
+	Sources []trace.Source `json:"sources,omitzero"`
 	// Shadow is what would have happened, had the rails been enforced.
 	Shadow *outcome `json:"shadow,omitempty"`
 	reports
@@ -88,6 +90,9 @@ func noteOf(t *trace.Trace, wished *wishes) *note {
 	n := &note{ConfigID: t.Config, outcome: outcome{Status: t.Status}, TraceID: t.ID, Unread: t.Unread, reports: wished.reports(t)}
 	if t.Rail != "" {
 		n.Rail = &t.Rail
+	}
+	if t.Shadow || t.Status == trace.Passed || t.Status == trace.Modified {
+		n.Sources = t.Sources
 	}
 	if t.Shadow {
 		would := n.outcome

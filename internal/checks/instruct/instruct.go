@@ -56,17 +56,22 @@ func (notice fencer) Check(_ context.Context, in *check.Input) (check.Result, er
 type instruction string
 
 func (text instruction) Check(_ context.Context, in *check.Input) (check.Result, error) {
-	messages := in.Turn.Request.Messages
-	if len(messages) == 0 {
+	if len(in.Turn.Request.Messages) == 0 {
 		return check.Result{}, nil
 	}
+	return check.Result{Messages: Added(in.Turn.Request.Messages, string(text))}, nil
+}
+
+// Added returns a copy of the messages with an instruction at the end of the first system message,
+// or in a new one if there is none.
+func Added(messages []llm.Message, instruction string) []llm.Message {
 	first := slices.IndexFunc(messages, func(m llm.Message) bool { return m.Role == llm.System })
 	if first < 0 {
-		return check.Result{Messages: slices.Concat([]llm.Message{llm.Say(llm.System, string(text))}, messages)}, nil
+		return slices.Concat([]llm.Message{llm.Say(llm.System, instruction)}, messages)
 	}
 	messages = slices.Clone(messages)
-	messages[first].Parts = appendText(slices.Clone(messages[first].Parts), string(text))
-	return check.Result{Messages: messages}, nil
+	messages[first].Parts = appendText(slices.Clone(messages[first].Parts), instruction)
+	return messages
 }
 
 func appendText(parts []llm.Part, text string) []llm.Part {
