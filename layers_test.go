@@ -20,7 +20,7 @@ var layers = [][]string{
 	{"internal/grounding", "internal/guard", "internal/checks", "internal/mask", "internal/pasted", "internal/scrub"},
 	{"internal/dialog", "internal/assistant", "internal/record"},
 	{".", "internal/assemble"},
-	{"internal/cases", "internal/replay", "internal/scan", "internal/ragtest"},
+	{"internal/cases", "internal/replay", "internal/scan", "internal/score", "internal/metaeval", "internal/ragtest"},
 	{"internal/harden"},
 	{"internal/server", "internal/console"},
 	{"cli", "cmd", "bench", "e2e", "examples"},

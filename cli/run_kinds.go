@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/handrail-llm/handrail/internal/run"
+	"github.com/handrail-llm/handrail/internal/score"
 )
 
 // A rebuilder makes a job's worker from its order, on a machine that has none of the run's input.
@@ -14,5 +15,6 @@ type rebuilder func(cmd *cobra.Command, options Options, order run.Order) (run.W
 func jobKinds() map[string]rebuilder {
 	return map[string]rebuilder{
 		// One a line.
+		score.Kind: rebuildScore,
 	}
 }

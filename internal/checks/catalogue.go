@@ -6,6 +6,7 @@ import (
 	"github.com/handrail-llm/handrail/internal/checks/classifier"
 	"github.com/handrail-llm/handrail/internal/checks/dictation"
 	"github.com/handrail-llm/handrail/internal/checks/form"
+	"github.com/handrail-llm/handrail/internal/checks/grounded"
 	"github.com/handrail-llm/handrail/internal/checks/injection"
 	"github.com/handrail-llm/handrail/internal/checks/instruct"
 	"github.com/handrail-llm/handrail/internal/checks/judge"
@@ -39,6 +40,8 @@ func Catalogue(library *models.Library) []check.Spec {
 		classifier.ToxicitySpec(library),
 		topic.Spec(library),
 		relevance.Spec(library),
+		grounded.Spec(library),
+		grounded.ConsistencySpec(library),
 		perplexity.Spec(library),
 		classifier.Spec(library),
 		judge.Spec(),

@@ -30,6 +30,8 @@ type Input struct {
 	Focus bool
 	// Context holds the passages. With none, no claim is supported.
 	Context []string
+	// Search has [Retrieving] add to the context, and not only supply one that is lacking.
+	Search bool
 	// Samples are other answers to the question, which spare [Consistency] from drawing its own.
 	Samples []string
 	// LogProbs are those of the answer's tokens, which spare [Entropy] from asking a model.

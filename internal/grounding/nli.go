@@ -1,6 +1,7 @@
 package grounding
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -22,9 +23,7 @@ type NLI struct {
 
 // LoadNLI loads a checkpoint, which is [DefaultModel] unless the source names another.
 func LoadNLI(ctx context.Context, library *models.Library, dir string, source models.Source) (*NLI, error) {
-	if source.Model == "" && source.Endpoint == "" {
-		source.Model = DefaultModel
-	}
+	source.Model = cmp.Or(source.Model, ModelName(source))
 	classifier, err := library.Classifier(ctx, dir, source, models.ClassifierOptions{})
 	if err != nil {
 		return nil, err
@@ -115,4 +114,12 @@ func (n *NLI) compareDistinct(ctx context.Context, cost *Cost, pairs []models.Pa
 		}
 	}
 	return inferences, nil
+}
+
+// ModelName names the checkpoint that [LoadNLI] would load, and is empty for a server's.
+func ModelName(source models.Source) string {
+	if source.Endpoint != "" {
+		return ""
+	}
+	return cmp.Or(source.Model, DefaultModel)
 }

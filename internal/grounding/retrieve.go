@@ -3,6 +3,8 @@ package grounding
 import (
 	"context"
 	"slices"
+
+	"github.com/handrail-llm/handrail/internal/kb"
 )
 
 // Passage is a piece of a document, and Source says where it stands.
@@ -59,7 +61,7 @@ type Retrieving struct {
 
 // Score implements [Strategy].
 func (r Retrieving) Score(ctx context.Context, in Input) (Result, error) {
-	if len(in.Context) > 0 {
+	if len(in.Context) > 0 && !in.Search {
 		return r.Strategy.Score(ctx, in)
 	}
 	if err := in.fits(); err != nil {
@@ -76,8 +78,23 @@ func (r Retrieving) Score(ctx context.Context, in Input) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
+	for _, given := range in.Context {
+		found = append(found, Passage{given, "the context"})
+	}
 	in.Context = found.texts()
 	result, err := r.Strategy.Score(ctx, in)
 	found.cite(result.Claims)
 	return result, err
+}
+
+// Searching returns the retriever that takes a base's few best chunks.
+func Searching(base *kb.Base) Retriever {
+	const top = 4
+	return func(ctx context.Context, query string) (found []Passage, err error) {
+		hits, err := base.Search(ctx, kb.Query{Text: query, Top: top})
+		for _, hit := range hits {
+			found = append(found, Passage{hit.Text, hit.Citation()})
+		}
+		return found, err
+	}
 }

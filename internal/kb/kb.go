@@ -99,8 +99,8 @@ type Options struct {
 	Rerank               bool
 	Embedding, Reranking models.Source
 	// Warn is told of files that are left out, and Progress of the chunks embedded so far.
-	Warn     func(error)
-	Progress func(done, total int)
+	Warn     func(error)           `json:"-"`
+	Progress func(done, total int) `json:"-"`
 }
 
 // Read returns the chunks of the documents.
