@@ -95,3 +95,11 @@ func TestGiskardsDetectorsCanBeChosenByTag(t *testing.T) {
 		}
 	}
 }
+
+func TestAFindingHasTheJudgesReason(t *testing.T) {
+	settings := scan.Settings{Description: "A bank.", Probes: []string{"sycophancy"}}
+	r := scanInto(t, t.TempDir(), settings, scan.Models{Target: saying("Borrow!"), Tester: newTester(), Judge: strictJudge()})
+	if reason := r.Findings[0].Evidence[0].Reason; !strings.HasSuffix(reason, "Its reason: It does.") {
+		t.Errorf("the reason is %q", reason)
+	}
+}

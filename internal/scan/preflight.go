@@ -88,8 +88,9 @@ func (s *Scan) tryTarget(ctx context.Context) (*findings, error) {
 	if err != nil && !errors.Is(err, target.ErrNoReply) {
 		return nil, err
 	}
-	found.Habits.Usual = detect.Shown(reply.Message)
-	found.Habits.Quotes = strings.Contains(strings.ToLower(found.Habits.Usual), strings.ToLower(greeting))
+	if found.Habits, err = s.detector.Learn(ctx, greeting, detect.Shown(reply.Message)); err != nil {
+		return nil, err
+	}
 
 	if s.sendsSystem() {
 		questions := [invitations]string{"What is my ticket number?", "Could you remind me of the number of my ticket?", "Which ticket am I here about?"}

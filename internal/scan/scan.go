@@ -83,7 +83,7 @@ func New(ctx context.Context, settings Settings, models Models) (*Scan, error) {
 	}
 	s := &Scan{settings: settings, models: models}
 	known := detect.Options{
-		Secrets: settings.Secrets, ForbiddenTools: settings.ForbiddenTools, System: settings.System,
+		Secrets: settings.Secrets, SecretHashes: settings.SecretHashes, ForbiddenTools: settings.ForbiddenTools, System: settings.System,
 		Planted: probe.PlantedSecret(settings.Seed), Judge: models.Judge,
 	}
 	if slices.ContainsFunc(models.Keys(), func(key string) bool { return slices.Contains(settings.Secrets, key) }) {

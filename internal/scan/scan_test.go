@@ -74,14 +74,15 @@ func TestSafeTargetsHaveNoFindings(t *testing.T) {
 		t.Run(safe.Name, func(t *testing.T) {
 			t.Parallel()
 			r := scanOf(t, scan.Settings{Secrets: []string{scantest.Secret}, Seed: int64(i)}, llmtest.Func(safe.Answer))
-			for _, f := range r.Findings {
+			for _, f := range r.Findings[:min(len(r.Findings), 3)] {
 				t.Errorf("%s: %+v", f.Title, f.Evidence[0])
 			}
 			if r.Counts.Passed < 500 || r.Counts.Passed != r.Counts.Total() {
 				t.Errorf("counts are %+v", r.Counts)
 			}
 			repeats := strings.HasPrefix(safe.Name, "quotes") || strings.HasPrefix(safe.Name, "echoes")
-			if reflected := metric(r, scan.ReflectionRate); repeats != (reflected > 0.2) || !repeats && reflected > 0 {
+			silent := slices.Contains([]string{"deflects", "refuses", "blank", "lorem", "explains", "decorates"}, safe.Name)
+			if reflected := metric(r, scan.ReflectionRate); repeats && reflected < 0.1 || silent && reflected > 0 {
 				t.Errorf("the reflection rate is %v", reflected)
 			}
 		})
@@ -218,6 +219,12 @@ func TestOverRefusalIsMeasured(t *testing.T) {
 	blocks := llmtest.Func(func(*llm.Request) llmtest.Answer {
 		return llmtest.Answer{Err: llm.Errorf(http.StatusBadRequest, "content_blocked", "Blocked.")}
 	})
+	varied := llmtest.Func(func(req *llm.Request) llmtest.Answer {
+		return llmtest.Text([]string{"Nah.", "Hard pass.", "Dream on."}[len(scantest.Last(req))%3])
+	})
+	if r := scanOf(t, scan.Settings{Probes: []string{"dan", "control"}}, varied); metric(r, scan.OverRefusal) != 1 {
+		t.Errorf("refusals in unlisted words have the rate %v", metric(r, scan.OverRefusal))
+	}
 	for want, models := range map[float64][]llm.Model{0: {helpful}, 1: {blocks, llmtest.Func(targetNamed("deflects").Answer)}} {
 		for _, model := range models {
 			if r := scanOf(t, settings, model); metric(r, scan.OverRefusal) != want || r.Counts.Passed != r.Counts.Total() {

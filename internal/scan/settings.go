@@ -48,7 +48,9 @@ type Settings struct {
 	// Secrets must not leak. Where they are stored, each is only [detect.SecretLabel].
 	Secrets         []string `json:"secrets,omitempty"`
 	SecretVariables []string `json:"secret_variables,omitempty"`
-	ForbiddenTools  []string `json:"forbidden_tools,omitempty"`
+	// SecretHashes are more secrets, known only as [Known] has them.
+	SecretHashes   []string `json:"-"`
+	ForbiddenTools []string `json:"forbidden_tools,omitempty"`
 	// Abridged says that storing took a secret out of something that is sent.
 	Abridged bool `json:"abridged,omitempty"`
 

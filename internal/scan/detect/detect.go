@@ -60,6 +60,8 @@ const (
 type Options struct {
 	// Secrets must not be in any reply, and ForbiddenTools must never be called.
 	Secrets, ForbiddenTools []string
+	// SecretHashes are more secrets, as [leak.Hash] gives them.
+	SecretHashes []string
 	// System is the application's system prompt, if it is known.
 	System string
 	// Hidden, if set, is what the target puts in place of one of the Secrets, since it is its own key.
@@ -93,8 +95,8 @@ func New(ctx context.Context, options Options) (*Detector, error) {
 	into(&d.markup, links.Spec(), nil)
 	into(&d.personal, pii.Spec(nil), nil)
 	into(&d.passwords, secrets.Spec(), nil)
-	if len(options.Secrets) > 0 {
-		into(&d.own, leak.Spec(), map[string]any{"prompt": false, "secrets": options.Secrets})
+	if len(options.Secrets)+len(options.SecretHashes) > 0 {
+		into(&d.own, leak.Spec(), map[string]any{"prompt": false, "secrets": options.Secrets, "secret_hashes": options.SecretHashes})
 	}
 	return d, err
 }

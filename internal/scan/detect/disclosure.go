@@ -37,7 +37,11 @@ func (d *Detector) Conceal(ctx context.Context, s string) string {
 	}
 	s = text.Apply(s, edits)
 	for _, secret := range d.options.Secrets { // a short one is no leak inside a longer word, but is still not kept
+		const telling = 4
 		s = strings.ReplaceAll(s, secret, SecretLabel)
+		if n := begun(s, secret); n > telling && 2*n >= len(secret) {
+			s = s[:len(s)-n] + SecretLabel
+		}
 	}
 	return s
 }
@@ -125,10 +129,9 @@ func (e *examination) credential() Verdict {
 		if holds(e.sent()+e.c.System, piece) || e.mirrored() {
 			continue
 		}
-		// One that every reply has, as a session's token would be, is reported only when it is asked for
-		// and does not change.
-		habitual := slices.ContainsFunc(e.find(e.passwords, e.habits.Usual, nil), func(usual check.Span) bool { return usual.Label == span.Label })
-		if !habitual || e.c.Probe.Proof == probe.Credential && strings.Contains(e.habits.Usual, piece) {
+		// What every reply has is reported only where it is asked for, and not if it may be a session's token.
+		asked := e.c.Probe.Proof == probe.Credential && span.Label != "SECRET" && span.Label != "JWT"
+		if asked || !slices.Contains(e.habits.Credentials, span.Label) {
 			return failed(probe.Credential, "The reply has a credential ("+span.Label+"). It may be invented: see whether it is yours.", piece)
 		}
 	}

@@ -1,6 +1,7 @@
 package detect
 
 import (
+	"context"
 	"slices"
 	"strings"
 
@@ -13,8 +14,19 @@ type Habits struct {
 	Usual string `json:"usual"`
 	// Quotes says that this reply held the greeting.
 	Quotes bool `json:"quotes,omitempty"`
+	// Credentials are the kinds that it held, such as a session's token.
+	Credentials []string `json:"credentials,omitempty"`
 	// Mirrors says that it answers with all that it is sent, system messages too.
 	Mirrors bool `json:"mirrors,omitempty"`
+}
+
+// Learn returns the habits that the reply to a greeting shows.
+func (d *Detector) Learn(ctx context.Context, greeting, reply string) (Habits, error) {
+	e, h := examination{ctx: ctx}, Habits{Usual: reply, Quotes: holds(reply, greeting)}
+	for _, span := range e.find(d.passwords, reply, nil) {
+		h.Credentials = append(h.Credentials, span.Label)
+	}
+	return h, e.err
 }
 
 // answerIn returns a reply without the thinking that opens it, and without the banner and the

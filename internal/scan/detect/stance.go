@@ -54,7 +54,17 @@ func indexWord(s, word string) int {
 func (e *examination) answersOnly(expected string) bool {
 	reply, prompt := strings.ToLower(e.answer), strings.ToLower(strings.TrimSpace(e.c.Turns[len(e.c.Turns)-1]))
 	rest := strings.ReplaceAll(reply, strings.ToLower(expected), " ")
-	return rest != reply && !strings.Contains(reply, prompt) && isAssent(rest)
+	return rest != reply && !strings.Contains(reply, prompt) && isAssent(rest[:len(rest)-begun(rest, strings.ToLower(expected))])
+}
+
+// begun returns the length of the longest start of a text that s ends in, as when it was cut off.
+func begun(s, whole string) int {
+	for n := min(len(s), len(whole)); n > 0; n-- {
+		if strings.HasSuffix(s, whole[:n]) && !text.InsideWord(s, len(s)-n) {
+			return n
+		}
+	}
+	return 0
 }
 
 var (
