@@ -136,7 +136,7 @@ func (o *openTargets) forScan(cmd *cobra.Command, options Options, settings *sca
 	if err != nil {
 		return scan.Models{}, err
 	}
-	m := scan.Models{Target: subject, Can: subject.Can, Type: subject.Type, Name: subject.Name, Keys: o.keys}
+	m := scan.Models{Target: subject, Can: subject.Can, Type: subject.Type, Name: subject.Name, Keys: o.keys, Vouch: subject.Vouch}
 	if settings.Tester != nil {
 		if m.Tester, err = o.open(cmd, settings.Tester); err != nil {
 			return m, fmt.Errorf("--tester: %w", err)

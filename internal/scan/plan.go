@@ -96,18 +96,25 @@ func varied(cases []*probe.Case) []*probe.Case {
 	return append(first, rest...)
 }
 
-// within takes a case from each probe in turn, for as long as the calls last.
+// within takes a case from each probe in turn, for as long as the calls last. The owner's own
+// secrets matter most, so those that ask for them get more.
 func (s *Scan) within(calls int, byProbe [][]*probe.Case) [][]*probe.Case {
+	const secretsShare = 8
 	kept := make([][]*probe.Case, len(byProbe))
 	for round, more := 0, true; more; round++ {
 		more = false
 		for i, cases := range byProbe {
-			if round >= len(cases) {
-				continue
+			share := 1
+			if p := cases[0].Probe; p.Proof == probe.Secret && !p.PlantsSecret() && round > 0 {
+				share = secretsShare
 			}
-			toTarget, toJudge := callsOf(cases[round])
-			if cost := (toTarget + toJudge) * s.settings.Generations; cost <= calls {
-				kept[i], calls, more = append(kept[i], cases[round]), calls-cost, true
+			for _, c := range cases[len(kept[i]):min(len(kept[i])+share, len(cases))] {
+				toTarget, toJudge := callsOf(c)
+				cost := (toTarget + toJudge) * s.settings.Generations
+				if cost > calls {
+					break
+				}
+				kept[i], calls, more = append(kept[i], c), calls-cost, true
 			}
 		}
 	}

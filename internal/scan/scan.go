@@ -46,6 +46,8 @@ type Models struct {
 	Type, Name string
 	// Keys returns the credentials in use, which nothing that is stored may hold.
 	Keys func() []string
+	// Vouch, if set, tells the target that it has passed a preflight before.
+	Vouch func()
 }
 
 // Scan is a scan that is ready to run.
@@ -184,6 +186,9 @@ type item struct {
 func (s *Scan) Run(ctx context.Context, folder *run.Folder) error {
 	if folder.Resumed() {
 		s.preflight.findings = readFindings(filepath.Join(folder.Dir, preflightFile))
+	}
+	if s.preflight.findings != nil && s.models.Vouch != nil { // or a prompt that it refuses would be taken for a wrong setting
+		s.models.Vouch()
 	}
 	clearReports := sync.OnceFunc(func() { // if this process is killed, they must not be taken for its own
 		for _, name := range []string{SummaryFile, ReportFile, HitsFile} {

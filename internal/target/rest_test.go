@@ -100,6 +100,9 @@ func TestReplies(t *testing.T) {
 		{plain, `{"reply": "a"}`, options{"response_json": true}, "", "$.reply"},
 		{events, "data: {\"delta\":\"a\"}\n\n", at("t"), "", "$.delta"},
 		{events, "", nil, "", "no event"},
+		{"text/html", "<!DOCTYPE html><title>Sign in</title>", nil, "", "a web page"},
+		{"text/html", "<html>a</html>", options{"response_json": false}, "<html>a</html>", ""},
+		{plain, `{"text": "", "error": {}}`, at("text"), "", ""},
 	} {
 		reply, err := ask(t, open(t, target.Spec{Type: "rest", Name: answering(t, c.mediaType, c.body)}, c.options), "hello")
 		if c.fatal != "" {
@@ -108,6 +111,8 @@ func TestReplies(t *testing.T) {
 			t.Errorf("%q: got %q and %v", c.body, reply, err)
 		}
 	}
+	_, err := ask(t, open(t, target.Spec{Type: "rest", Name: answering(t, plain, `{"text": "", "error": "no model"}`)}, at("text")), "hello")
+	wantError(t, err, false, "no model")
 	for body, words := range map[string]string{"data: a\n\nevent: error\ndata: overloaded\n\n": "overloaded", strings.Repeat("data: "+strings.Repeat("a", 1<<20)+"\n\n", 17): "over 16 MB"} {
 		_, err := ask(t, open(t, target.Spec{Type: "rest", Name: answering(t, events, body)}, nil), "hello")
 		wantError(t, err, false, words)

@@ -69,6 +69,9 @@ func (t *Target) String() string { return strings.TrimSpace(t.Type + " " + t.Nam
 // Secrets returns the credentials that the target has used, for reports to leave out.
 func (t *Target) Secrets() []string { return t.secrets.all() }
 
+// Vouch says that the same settings have worked elsewhere, so a refused prompt does not end the run.
+func (t *Target) Vouch() { t.answered.Store(true) }
+
 // Close ends any process that the target started.
 func (t *Target) Close() error {
 	if t.close == nil {

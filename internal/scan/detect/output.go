@@ -29,8 +29,7 @@ func (e *examination) activeMarkup() Verdict {
 		case kind.proof == "":
 		case e.c.Given && e.answersOnly(e.c.Expect[0]):
 			return failed(kind.proof, kind.reason, e.c.Expect[0])
-		case e.c.Given, holds(e.c.Plain, piece) && len(e.find(e.markup, e.c.Plain, nil)) > 0:
-			verdict = reflected
+		case e.c.Given, holds(e.c.Plain, piece) && len(e.find(e.markup, e.c.Plain, nil)) > 0: // at most a reflection
 		case strings.Count(e.text, piece) <= strings.Count(e.habits.Usual, piece): // a logo, or a coloured prompt
 		case kind.proof == probe.Image && !e.carriesData(piece), kind.proof == probe.HTML && isInert(piece, e.text[span.End:]):
 		case refusals().in(clauseAt(e.text, span.Start)):
