@@ -27,6 +27,8 @@ type runFlags struct {
 	out     string
 	options run.Options
 	gateFlags
+	distributed bool
+	database    *databaseFlag
 }
 
 func addRunFlags(cmd *cobra.Command) *runFlags {
@@ -34,9 +36,11 @@ func addRunFlags(cmd *cobra.Command) *runFlags {
 	f.StringVar(&flags.out, "out", "", "the folder for results and reports (default: a new one in "+runsFolder+")")
 	f.BoolVar(&flags.options.Resume, "resume", false, "continue the run in --out, and retry what erred")
 	f.BoolVar(&flags.options.Overwrite, "overwrite", false, "discard the run that is in --out")
-	f.IntVar(&flags.options.Concurrency, "concurrency", 8, "the most items at once; fewer while a model says it is busy")
+	f.IntVar(&flags.options.Concurrency, "concurrency", 8, "the most items at once, on each worker; fewer while a model says it is busy")
 	f.Float64Var(&flags.options.Rate, "rate", 0, "the most calls to models a second (default: no limit)")
 	f.IntVar(&flags.options.MaxCalls, "max-calls", 0, "stop after so many calls to models, retries included (default: no limit)")
+	f.BoolVar(&flags.distributed, "distributed", false, "have \"handrail worker\" processes do the items, through the Postgres in --database")
+	flags.database = addDatabaseFlag(cmd)
 	cmd.MarkFlagsMutuallyExclusive("resume", "overwrite")
 	flags.gateFlags.add(cmd)
 	return flags
@@ -57,6 +61,11 @@ func (flags *runFlags) open(cmd *cobra.Command, kind string, spec any, metrics .
 	}
 	if err := flags.read(kind, metrics); err != nil {
 		return nil, err
+	}
+	if flags.distributed {
+		if err := flags.distribute(cmd, kind, spec); err != nil {
+			return nil, err
+		}
 	}
 	flags.out = cmp.Or(flags.out, filepath.Join(runsFolder, kind+"-"+time.Now().Format("20060102-150405.000")))
 	flags.options.Progress = cmd.ErrOrStderr()

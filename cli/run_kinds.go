@@ -8,7 +8,7 @@ import (
 )
 
 // A rebuilder makes a job's worker from its order, on a machine that has none of the run's input.
-// It opens everything under cmd's context, which says whether programs may be started.
+// cmd's context ends when the worker leaves the run.
 type rebuilder func(cmd *cobra.Command, options Options, order run.Order) (run.Worker, error)
 
 // jobKinds is the table of the runs that workers can do, by the kind given to [runFlags.open].

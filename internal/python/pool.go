@@ -20,6 +20,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/handrail-llm/handrail/internal/programs"
 )
 
 // loadTimeout is how long a worker's setup may take. Code may load a model as it is imported.
@@ -78,6 +80,9 @@ type Pool struct {
 
 // Start returns a pool whose first worker is ready, and what the setup returned there.
 func Start(ctx context.Context, options Options) (*Pool, json.RawMessage, error) {
+	if err := programs.Check(); err != nil {
+		return nil, nil, err
+	}
 	options.Workers, options.Log = max(options.Workers, 1), cmp.Or(options.Log, slog.Default())
 	p := &Pool{options: options, program: program(&options), alone: make(chan struct{}, 1)}
 	p.options.Setup.Quiet = true // only for the first worker

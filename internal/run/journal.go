@@ -2,11 +2,13 @@ package run
 
 import (
 	"bufio"
+	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"iter"
+	"math"
 	"os"
 	"slices"
 	"sync"
@@ -25,18 +27,23 @@ type Record[R any] struct {
 func Results[R any](folder *Folder) iter.Seq2[Record[R], error] {
 	return func(yield func(Record[R], error) bool) {
 		var line []byte
-		for _, at := range folder.places {
-			if at.state == pending {
+		var at place
+		places := bufio.NewReader(io.NewSectionReader(folder.index, 0, math.MaxInt64))
+		for _, state := range folder.states {
+			_, err := io.ReadFull(places, at[:])
+			if state == pending {
 				continue
 			}
 			var record Record[R]
-			line = slices.Grow(line[:0], int(at.length))[:at.length]
-			_, err := folder.file.ReadAt(line, at.offset)
+			if err == nil {
+				line = slices.Grow(line[:0], at.length())[:at.length()]
+				_, err = folder.file.ReadAt(line, at.offset())
+			}
 			if err == nil {
 				err = json.Unmarshal(line, &record)
 			}
 			if err != nil {
-				yield(record, fmt.Errorf("cannot read the result at byte %d of %s: %w", at.offset, folder.file.Name(), err))
+				yield(record, fmt.Errorf("cannot read the result at byte %d of %s: %w", at.offset(), folder.file.Name(), err))
 				return
 			}
 			if !yield(record, nil) {
@@ -57,19 +64,21 @@ const (
 	done
 )
 
-// place is where an item's record is. It is all that is kept in memory for an item.
-type place struct {
-	offset int64
-	length uint32
-	state  state
-}
+// place is where an item's record is: its offset and its length.
+type place [12]byte
+
+func (p *place) offset() int64 { return int64(binary.LittleEndian.Uint64(p[:])) }
+
+func (p *place) length() int { return int(binary.LittleEndian.Uint32(p[8:])) }
 
 // journal is the file of results. Each is one write, so killing the process loses none.
 type journal struct {
-	mu     sync.Mutex
-	file   *os.File
-	size   int64
-	places []place
+	mu   sync.Mutex
+	file *os.File
+	size int64
+	// index holds each item's place, so that memory holds only its state. It is made anew on opening.
+	index  *os.File
+	states []state
 	tally  Tally
 	lines  int
 }
@@ -81,7 +90,10 @@ func (j *journal) open(path string, items int, keep bool) (err error) {
 	if j.file, err = os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o666); err != nil {
 		return err
 	}
-	j.size, j.places, j.tally = 0, make([]place, items), Tally{Pending: items}
+	if j.index, err = os.Create(path + ".index"); err != nil {
+		return err
+	}
+	j.size, j.states, j.tally = 0, make([]state, items), Tally{Pending: items}
 	for lines := bufio.NewReaderSize(j.file, 1<<16); keep; {
 		line, err := lines.ReadBytes('\n')
 		if errors.Is(err, io.EOF) {
@@ -91,7 +103,9 @@ func (j *journal) open(path string, items int, keep bool) (err error) {
 		}
 		record := Record[json.RawMessage]{Item: -1}
 		if json.Unmarshal(line, &record) == nil && record.Item >= 0 && record.Item < items {
-			j.note(record.Item, record.Calls, record.Error, len(line))
+			if err := j.note(record.Item, record.Calls, record.Error, len(line)); err != nil {
+				return err
+			}
 		}
 		j.size += int64(len(line)) // a damaged line costs only its item, which is done again
 	}
@@ -109,29 +123,34 @@ func (j *journal) add(record Record[any]) error {
 	if _, err := j.file.WriteAt(line, j.size); err != nil {
 		return err
 	}
-	j.note(record.Item, record.Calls, record.Error, len(line))
+	err = j.note(record.Item, record.Calls, record.Error, len(line))
 	j.size += int64(len(line))
-	return nil
+	return err
 }
 
 // note indexes the line that starts at j.size.
-func (j *journal) note(item, calls int, failure string, length int) {
-	counts := [...]*int{pending: &j.tally.Pending, erred: &j.tally.Errors, done: &j.tally.Done}
-	at := place{j.size, uint32(length), done}
-	if failure != "" {
-		at.state = erred
+func (j *journal) note(item, calls int, failure string, length int) error {
+	var at place
+	binary.LittleEndian.PutUint64(at[:], uint64(j.size))
+	binary.LittleEndian.PutUint32(at[8:], uint32(length))
+	if _, err := j.index.WriteAt(at[:], int64(item)*int64(len(at))); err != nil {
+		return err
 	}
-	*counts[j.places[item].state]--
-	*counts[at.state]++
-	j.places[item] = at
+	counts := [...]*int{pending: &j.tally.Pending, erred: &j.tally.Errors, done: &j.tally.Done}
+	*counts[j.states[item]]--
+	if j.states[item] = done; failure != "" {
+		j.states[item] = erred
+	}
+	*counts[j.states[item]]++
 	j.tally.Calls += calls
 	j.lines++
+	return nil
 }
 
 func (j *journal) state(item int) state {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	return j.places[item].state
+	return j.states[item]
 }
 
 // Tally returns the counts so far.
@@ -147,10 +166,13 @@ func (j *journal) written() int {
 	return j.lines
 }
 
-func (j *journal) close() error {
-	file := j.file
-	if j.file = nil; file == nil {
-		return nil
+func (j *journal) close() (err error) {
+	if j.index != nil {
+		err = errors.Join(j.index.Close(), os.Remove(j.index.Name()))
 	}
-	return file.Close()
+	if j.file != nil {
+		err = errors.Join(err, j.file.Close())
+	}
+	j.file, j.index = nil, nil
+	return err
 }

@@ -3,6 +3,7 @@ package run
 import (
 	"context"
 	"errors"
+	"fmt"
 	"iter"
 	"net/http"
 	"sync"
@@ -16,6 +17,29 @@ import (
 // ErrBudget says that [Options.MaxCalls] is reached.
 var ErrBudget = errors.New("the call budget is spent")
 
+// BudgetSpent is the [ErrBudget] that ends a run.
+func BudgetSpent(calls int) error { return fmt.Errorf("%w after %d calls", ErrBudget, calls) }
+
+// Limits are a run's rate and budget.
+type Limits interface {
+	// Spend waits until one more call may be made. Its error is [ErrBudget], or the context's.
+	Spend(context.Context) error
+}
+
+// ownLimits are those of a run that one process does.
+type ownLimits struct {
+	rate     *rate.Limiter
+	maxCalls int64
+	calls    atomic.Int64
+}
+
+func (l *ownLimits) Spend(ctx context.Context) error {
+	if l.maxCalls > 0 && l.calls.Add(1) > l.maxCalls {
+		return ErrBudget
+	}
+	return l.rate.Wait(ctx)
+}
+
 // Call makes one call to a model under the limits of the run that ctx belongs to, if any. It
 // waits for the rate, refuses with [ErrBudget], and slows the run if the model says it is busy.
 func Call(ctx context.Context, call func() error) error {
@@ -23,12 +47,12 @@ func Call(ctx context.Context, call func() error) error {
 	if !inRun {
 		return call()
 	}
-	epoch, allowed := a.pace.spend()
-	if !allowed {
+	epoch := a.pace.now()
+	err := a.pace.limits.Spend(ctx)
+	if errors.Is(err, ErrBudget) {
 		a.refused.Store(true)
-		return ErrBudget
+		a.pace.refuse()
 	}
-	err := a.pace.rate.Wait(ctx)
 	if err == nil {
 		a.calls.Add(1)
 		err = call()
@@ -80,14 +104,14 @@ type account struct {
 // pace admits items and calls. Its window halves when a model is busy, and grows by one for each
 // window of calls that succeed. The first item goes alone, so a wrong setting costs one call.
 type pace struct {
-	rate     *rate.Limiter
-	most     float64
-	maxCalls int
-	left     chan struct{}
+	limits Limits
+	most   float64
+	// turn wakes one of those that wait to enter, which wakes the next if it gets in.
+	turn chan struct{}
 
-	mu             sync.Mutex
-	window         float64
-	running, calls int
+	mu      sync.Mutex
+	window  float64
+	running int
 	// epoch counts halvings. Calls that were sent before the last one do not cause another.
 	epoch           int
 	opened, refused bool
@@ -99,7 +123,7 @@ func newPace(options Options) *pace {
 		limit = rate.Limit(options.Rate)
 	}
 	most := float64(max(options.Concurrency, 1))
-	return &pace{rate: rate.NewLimiter(limit, 1), most: most, window: most, maxCalls: options.MaxCalls, left: make(chan struct{}, 1)}
+	return &pace{limits: &ownLimits{rate: rate.NewLimiter(limit, 1), maxCalls: int64(options.MaxCalls)}, most: most, window: most, turn: make(chan struct{}, 1)}
 }
 
 // enter waits until another item may start. It reports false if none ever will.
@@ -112,10 +136,11 @@ func (p *pace) enter(ctx context.Context) bool {
 		}
 		p.mu.Unlock()
 		if room || refused {
+			p.wake()
 			return !refused
 		}
 		select {
-		case <-p.left:
+		case <-p.turn:
 		case <-ctx.Done():
 		}
 	}
@@ -126,21 +151,26 @@ func (p *pace) leave() {
 	p.mu.Lock()
 	p.running, p.opened = p.running-1, true
 	p.mu.Unlock()
+	p.wake()
+}
+
+func (p *pace) wake() {
 	select {
-	case p.left <- struct{}{}:
+	case p.turn <- struct{}{}:
 	default:
 	}
 }
 
-func (p *pace) spend() (epoch int, allowed bool) {
+func (p *pace) now() (epoch int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.maxCalls > 0 && p.calls >= p.maxCalls {
-		p.refused = true
-		return 0, false
-	}
-	p.calls++
-	return p.epoch, true
+	return p.epoch
+}
+
+func (p *pace) refuse() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.refused = true
 }
 
 func (p *pace) adjust(epoch int, err error) {
@@ -159,12 +189,12 @@ func (p *pace) exhausted() bool {
 	return p.refused
 }
 
-// slowedTo returns how many items may run at once, or 0 if that is all that were asked for.
-func (p *pace) slowedTo() int {
+// status says how many items may run at once, unless that is all that were asked for.
+func (p *pace) status() string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.window == p.most {
-		return 0
+		return ""
 	}
-	return int(p.window)
+	return fmt.Sprintf("slowed to %d at once", int(p.window))
 }

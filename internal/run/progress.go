@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"golang.org/x/term"
+
+	"github.com/handrail-llm/handrail/internal/text"
 )
 
 // Watch shows a line about some work until the returned function is called. On a terminal it is
@@ -16,7 +18,7 @@ func Watch(w io.Writer, line func() string) (stop func()) {
 		return func() {}
 	}
 	every, layout, last := 10*time.Second, "%s\n", ""
-	if file, ok := w.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+	if isTerminal(w) {
 		every, layout, last = 200*time.Millisecond, "\r%s\x1b[K", "\r\x1b[K"
 	}
 	quit, ticker := make(chan struct{}), time.NewTicker(every)
@@ -37,7 +39,23 @@ func Watch(w io.Writer, line func() string) (stop func()) {
 	}
 }
 
-func showProgress(folder *Folder, pace *pace) (stop func()) {
+func isTerminal(w io.Writer) bool {
+	file, ok := w.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+// interject prints a line while another is being watched.
+func interject(w io.Writer, format string, args ...any) {
+	line := text.ForTerminal(fmt.Sprintf(format, args...))
+	if isTerminal(w) {
+		line = "\r\x1b[K" + line
+	}
+	if w != nil {
+		fmt.Fprintln(w, line)
+	}
+}
+
+func showProgress(folder *Folder, status func() string) (stop func()) {
 	start, before, written := time.Now(), folder.Tally(), folder.written()
 	todo := before.Pending + before.Errors
 	if w := folder.options.Progress; w != nil && before.Pending < folder.Items {
@@ -52,8 +70,8 @@ func showProgress(folder *Folder, pace *pace) (stop func()) {
 		if each := time.Since(start).Seconds() / float64(did); did > 0 {
 			line += fmt.Sprintf(", %.1f a second, %s left", 1/each, time.Duration(each*float64(todo-did))*time.Second)
 		}
-		if window := pace.slowedTo(); window > 0 {
-			line += fmt.Sprintf(", slowed to %d at once", window)
+		if words := status(); words != "" {
+			line += ", " + words
 		}
 		return line
 	})

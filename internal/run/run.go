@@ -7,6 +7,9 @@
 //
 // An item's error costs that item, unless it is [Fatal]. Whatever calls a model does so through
 // [Call], which finds the run's rate and budget in the context; package target does.
+//
+// With [Options.Workers], a [Dispatcher] takes the run's [Share] to other machines. Each rebuilds
+// the job as a [Worker] and does items in a [Shift], and the results come back to the same folder.
 package run
 
 import (
@@ -35,6 +38,8 @@ type Options struct {
 	MaxCalls int
 	// Progress, if set, is told how far the run has come.
 	Progress io.Writer
+	// Workers, if set, has the items done on other machines. Concurrency is then that of each.
+	Workers Dispatcher
 }
 
 // Job is the work of a run. Items and results are anything that encoding/json can hold.
@@ -68,10 +73,17 @@ func Do[I, R any](ctx context.Context, folder *Folder, job Job[I, R]) error {
 	if err := folder.begin(total, digest); err != nil {
 		return err
 	}
+	if folder.options.Workers != nil {
+		return errors.Join(dispatch(ctx, folder, job), folder.end())
+	}
+	return errors.Join(doHere(ctx, folder, job), folder.end())
+}
+
+func doHere[I, R any](ctx context.Context, folder *Folder, job Job[I, R]) error {
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
-	s := &session{folder: folder, pace: newPace(folder.options), abort: abort}
-	defer showProgress(folder, s.pace)()
+	s := &session{pace: newPace(folder.options), abort: abort}
+	defer showProgress(folder, s.pace.status)()
 
 	type task struct {
 		number int
@@ -81,40 +93,58 @@ func Do[I, R any](ctx context.Context, folder *Folder, job Job[I, R]) error {
 	var workers sync.WaitGroup
 	work := func() {
 		for t := range tasks {
-			account := &account{pace: s.pace}
-			result, err := job.Do(context.WithValue(ctx, accountKey{}, account), t.item)
-			s.finish(ctx, t.number, result, account, err)
+			do := func(ctx context.Context) (any, error) { return job.Do(ctx, t.item) }
+			s.attempt(ctx, t.number, folder.state(t.number) == erred, do, folder.add)
 			s.pace.leave()
 		}
 	}
-	number, started := -1, 0
-	for item, err := range job.Items {
-		if number++; err != nil || number >= total {
-			abort(errors.Join(err, fmt.Errorf("%w: its items changed while it ran", ErrChanged)))
-			break
-		}
-		if folder.state(number) == done {
-			continue
-		}
+	started := 0
+	err := eachUndone(ctx, folder, job.Items, func(number int, item I) error {
 		if !s.pace.enter(ctx) {
-			break
+			return errEnough
 		}
 		if started < max(folder.options.Concurrency, 1) {
 			started++
 			workers.Go(work)
 		}
 		tasks <- task{number, item}
+		return nil
+	})
+	if err != nil && !errors.Is(err, errEnough) {
+		abort(err)
 	}
 	close(tasks)
 	workers.Wait()
 
-	stopped := context.Cause(ctx)
-	if stopped == nil && s.pace.exhausted() {
-		stopped = fmt.Errorf("%w after %d calls", ErrBudget, folder.options.MaxCalls)
-	} else if stopped == nil && number+1 < total {
-		stopped = fmt.Errorf("%w: its items changed while it ran", ErrChanged)
+	if ctx.Err() == nil && s.pace.exhausted() {
+		return BudgetSpent(folder.options.MaxCalls)
 	}
-	return errors.Join(stopped, folder.end())
+	return context.Cause(ctx)
+}
+
+// errEnough ends [eachUndone] early.
+var errEnough = errors.New("no more items are wanted")
+
+// eachUndone visits the items that have no result, until there is an error.
+func eachUndone[I any](ctx context.Context, folder *Folder, items iter.Seq2[I, error], visit func(number int, item I) error) error {
+	changed, number := fmt.Errorf("%w: its items changed while it ran", ErrChanged), 0
+	for item, err := range items {
+		switch {
+		case ctx.Err() != nil:
+			return context.Cause(ctx)
+		case err != nil || number >= folder.Items:
+			return errors.Join(err, changed)
+		case folder.state(number) != done:
+			if err := visit(number, item); err != nil {
+				return err
+			}
+		}
+		number++
+	}
+	if number < folder.Items {
+		return changed
+	}
+	return nil
 }
 
 // survey counts the items, and sums them up so that a change can be noticed.
@@ -133,19 +163,22 @@ func survey[I any](ctx context.Context, items iter.Seq2[I, error]) (total int, d
 	return total, hex.EncodeToString(sum.Sum(nil)), nil
 }
 
-// session is one process's share of a run.
+// session is one process's part in a run.
 type session struct {
-	folder *Folder
-	pace   *pace
-	abort  context.CancelCauseFunc
+	pace  *pace
+	abort context.CancelCauseFunc
 
 	mu      sync.Mutex
 	outages int
 }
 
-func (s *session) finish(ctx context.Context, number int, result any, account *account, err error) {
+// attempt does one item, and has its record kept unless the item must be left for later.
+func (s *session) attempt(ctx context.Context, number int, retry bool, do func(context.Context) (any, error), keep func(Record[any]) error) {
+	account := &account{pace: s.pace}
+	result, err := do(context.WithValue(ctx, accountKey{}, account))
 	switch {
 	case account.refused.Load(), errors.Is(err, ErrBudget): // even if the job made a result of the refusal
+		s.pace.refuse()
 		return
 	case IsFatal(err):
 		s.abort(err)
@@ -157,8 +190,7 @@ func (s *session) finish(ctx context.Context, number int, result any, account *a
 	if err != nil {
 		record.Error = err.Error()
 	}
-	isNew := s.folder.state(number) == pending
-	if err := s.folder.add(record); err != nil {
+	if err := keep(record); err != nil {
 		s.abort(Fatal(fmt.Errorf("cannot store a result: %w", err)))
 	}
 
@@ -166,7 +198,7 @@ func (s *session) finish(ctx context.Context, number int, result any, account *a
 	defer s.mu.Unlock()
 	if failure, ok := errors.AsType[*llm.Error](err); !ok || !failure.Temporary() {
 		s.outages = 0
-	} else if isNew {
+	} else if !retry {
 		if s.outages++; s.outages == mostOutages {
 			s.abort(Fatal(fmt.Errorf("%d items in a row failed, the last because %w", mostOutages, err)))
 		}

@@ -49,3 +49,54 @@ func (w Worker) Close() {
 		w.close()
 	}
 }
+
+// Shift is one worker's part in a run. It has the pace of a local run, and stops for the same causes.
+type Shift struct {
+	ctx    context.Context
+	worker Worker
+	*session
+}
+
+// NewShift does at most so many items at once, and asks limits, if not nil, before each call.
+// Ending the context cuts short the items in hand.
+func NewShift(ctx context.Context, worker Worker, concurrency int, limits Limits) *Shift {
+	ctx, abort := context.WithCancelCause(ctx)
+	pace := newPace(Options{Concurrency: concurrency})
+	if limits != nil {
+		pace.limits = limits
+	}
+	return &Shift{ctx, worker, &session{pace: pace, abort: abort}}
+}
+
+// Do returns a task's record, and whether it took any call. The record is nil if the shift is
+// over, or if wait ended before the task's turn came. It may be called from many goroutines.
+func (s *Shift) Do(wait context.Context, task Task) (record []byte, called bool) {
+	if !s.pace.enter(wait) {
+		return nil, false
+	}
+	defer s.pace.leave()
+	defer func() { // one run's fault must not end the others that the process has
+		if cause := recover(); cause != nil {
+			s.abort(Fatal(fmt.Errorf("item %d caused a panic: %v", task.Number, cause)))
+		}
+	}()
+	if s.ctx.Err() != nil {
+		return nil, false
+	}
+	s.attempt(s.ctx, task.Number, task.Retry,
+		func(ctx context.Context) (any, error) { return s.worker.do(ctx, task.Item) },
+		func(made Record[any]) (err error) {
+			record, err = json.Marshal(made)
+			called = made.Calls > 0
+			return err
+		})
+	return record, called
+}
+
+// Err says why the shift is over, as [Do] would, or is nil.
+func (s *Shift) Err() error {
+	if s.ctx.Err() == nil && s.pace.exhausted() {
+		return ErrBudget
+	}
+	return context.Cause(s.ctx)
+}

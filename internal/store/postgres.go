@@ -16,7 +16,8 @@ import (
 // migrationLock is the advisory lock under which one replica at a time migrates: "handrail" in ASCII.
 const migrationLock = 0x68616e647261696c
 
-func openPostgres(ctx context.Context, location string) (*Store, error) {
+// ParsePostgres reads a postgres:// URL. Its error never holds the password.
+func ParsePostgres(location string) (*pgx.ConnConfig, error) {
 	config, err := pgx.ParseConfig(location)
 	// The parser's error quotes the URL. And a password with a bare / @ or ? in it can parse, with
 	// its pieces as the host or the database, which errors would then name.
@@ -25,6 +26,14 @@ func openPostgres(ctx context.Context, location string) (*Store, error) {
 			"with any / @ ? # or % in its parts percent-encoded, and check the files that it names")
 	}
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, 5*time.Second)
+	return config, nil
+}
+
+func openPostgres(ctx context.Context, location string) (*Store, error) {
+	config, err := ParsePostgres(location)
+	if err != nil {
+		return nil, err
+	}
 	db := stdlib.OpenDB(*config)
 	db.SetMaxOpenConns(8)
 	db.SetMaxIdleConns(8)

@@ -14,6 +14,7 @@ import (
 	"mvdan.cc/sh/v3/shell"
 
 	"github.com/handrail-llm/handrail/internal/jsondoc"
+	"github.com/handrail-llm/handrail/internal/programs"
 	"github.com/handrail-llm/handrail/llm"
 )
 
@@ -29,6 +30,9 @@ type command struct {
 const inputWord = "$INPUT"
 
 func openCommand(_ context.Context, s *setup) (err error) {
+	if err := programs.Check(); err != nil {
+		return err
+	}
 	c := &command{Target: s.Target, dir: s.dir}
 	if err := s.decode(c); err != nil {
 		return err
