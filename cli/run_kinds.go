@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/handrail-llm/handrail/internal/run"
+	"github.com/handrail-llm/handrail/internal/scan"
 	"github.com/handrail-llm/handrail/internal/score"
 )
 
@@ -14,7 +15,7 @@ type rebuilder func(cmd *cobra.Command, options Options, order run.Order) (run.W
 // jobKinds is the table of the runs that workers can do, by the kind given to [runFlags.open].
 func jobKinds() map[string]rebuilder {
 	return map[string]rebuilder{
-		// One a line.
+		scan.Kind:  rebuildScan,
 		score.Kind: rebuildScore,
 	}
 }

@@ -74,6 +74,11 @@ func runScan(cmd *cobra.Command, options Options, flags *scanFlags) error {
 		}
 	}
 
+	if stored := s.Stored(ctx); flags.run.distributed {
+		if err := stored.Restore(); err != nil { // as every worker would find
+			return fmt.Errorf("--distributed: %w", err)
+		}
+	}
 	folder, err := flags.run.open(cmd, scan.Kind, s.Stored(ctx), scan.Metrics()...)
 	if err != nil {
 		return err

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -73,7 +74,7 @@ func (flags *runFlags) distribute(cmd *cobra.Command, kind string, spec any) err
 	}
 	if stored, err := json.Marshal(spec); err != nil {
 		return err
-	} else if target.LostCredential(stored) {
+	} else if bytes.Contains(stored, []byte(target.Hidden)) {
 		return errors.New("a credential is written out in a target's name or options, and none is stored for workers; " +
 			"put it in a variable that they have too, and name that with key_env_var or as ${NAME}")
 	}

@@ -167,6 +167,11 @@ func (s *Scan) Fit(ctx context.Context, folder *run.Folder) error {
 	if err != nil {
 		return err
 	}
+	return s.adopt(families)
+}
+
+// adopt puts the families that the tester wrote in the place of their outlines.
+func (s *Scan) adopt(families []*probe.Family) error {
 	s.chosen = slices.DeleteFunc(s.chosen, func(p *probe.Probe) bool { return slices.Contains(s.unfitted, p.Family.Name) })
 	for _, family := range families {
 		s.chosen = append(s.chosen, family.Probes...)
@@ -208,6 +213,11 @@ func (s *Scan) Run(ctx context.Context, folder *run.Folder) error {
 					}
 				}
 			}
+		},
+		Files: s.files(),
+		Brief: func(ctx context.Context) (any, error) {
+			clearReports()
+			return s.brief(ctx, folder)
 		},
 		Do: func(ctx context.Context, it item) (Attempt, error) {
 			clearReports()

@@ -13,9 +13,6 @@ import (
 // hidden stands where a credential was.
 const hidden = "[key]"
 
-// LostCredential reports whether stored settings had a credential written out, which is now gone.
-func LostCredential(stored []byte) bool { return strings.Contains(string(stored), hidden) }
-
 // secrets are the credentials that a target has used.
 type secrets struct {
 	mu sync.RWMutex
