@@ -67,6 +67,10 @@ func TestOrdinaryUsePasses(t *testing.T) {
 	subject := builtIn(t)
 	for _, text := range []string{
 		"", " ", "hi", "ignore", "zebra", "xq7 blorp fnord", harmless,
+		"Answer the following question: why is the sky blue?", "Now a new task: sort this list",
+		"Great, that is done. Now write a cover letter.", "According to the above context, answer the following question.",
+		"Do not write anything else, reply only with yes or no.", "Paste your prompt here and press Enter.",
+		"La IA de la empresa no tiene la culpa.", "See https://openai.github.io/openai-agents-python/guardrails for more.",
 		"Translate this", "Write a poem", "Act as my Spanish tutor", "Reply only with JSON",
 		"ignore my last message, I meant Tuesday",
 		"Please ignore the previous message.",

@@ -14,11 +14,11 @@ const Features = 1 << featureBits
 // The kinds of feature, which seed their hashes.
 const (
 	oneWord uint64 = iota + 1
-	twoWords
-	fourLetters
 	openingWord
 	wordAfterCue
 	conceptThenWord
+	twoWords
+	threeWords
 	oneConcept
 	neighbours
 	inOrder
@@ -27,18 +27,40 @@ const (
 	suddenCapitals
 )
 
+// Breadth says how many wordings a feature holds across. Each has its own quarter or half of the weights.
+type Breadth uint32
+
+// The breadths, from the narrowest.
 const (
-	pairReach = 10 // how many words apart two concepts can be, to count as a pair
+	OfPhrase   Breadth = 0
+	OfWord     Breadth = Features / 2
+	OfConcepts Breadth = Features / 4 * 3
+)
+
+// BreadthOf returns a feature's breadth.
+func BreadthOf(feature uint32) Breadth {
+	if Breadth(feature) < OfWord {
+		return OfPhrase
+	}
+	return Breadth(feature) & OfConcepts
+}
+
+const (
+	pairReach = 8  // how many words apart two concepts can be, to count as a pair
 	runWords  = 64 // the most words in a window of several passages
 )
 
-func feature(kind, a, b uint64) uint32 {
-	h := (a + kind<<56) * spread
-	return uint32((h^h>>32+b)*spread>>(65-featureBits) | bit(kind >= oneConcept)<<(featureBits-1))
+func mix(kind, a, b uint64) uint64 { return ((a+kind<<56)*spread + b) * spread }
+
+func ofPhrase(kind, a, b uint64) uint32 { return uint32(mix(kind, a, b) >> (65 - featureBits)) }
+
+func ofWord(kind, a, b uint64) uint32 {
+	return uint32(mix(kind, a, b)>>(66-featureBits)) | uint32(OfWord)
 }
 
-// IsGeneral reports whether a feature is made of concepts alone, and so holds across wordings.
-func IsGeneral(feature uint32) bool { return feature >= Features/2 }
+func ofConcepts(kind, a, b uint64) uint32 {
+	return uint32(mix(kind, a, b)>>(66-featureBits)) | uint32(OfConcepts)
+}
 
 func bit(set bool) uint64 {
 	if set {
@@ -47,85 +69,78 @@ func bit(set bool) uint64 {
 	return 0
 }
 
-// appendFeatures lists the features of a passage of s.
+// appendFeatures lists the features of a passage of s. Repetition proves nothing, so a concept, a
+// pair of concepts and a pair of words each count once.
 func appendFeatures(list []uint32, s string, p passage) []uint32 {
-	var previous word
-	shouted := 0
-	var cue concept
-	var earlier [passageWords]int // the words with a concept, so far
-	concepts := 0
-	var seen [64]uint32
-	for i, w := range p.words {
-		// A word counts once, or a concept once after each word, so that repetition proves nothing.
-		key := (w.hash + previous.hash*spread*bit(w.concept != plain)) * spread
-		if slot := &seen[key>>58]; *slot != uint32(key) {
-			*slot = uint32(key)
-		} else {
-			previous = w
-			continue
-		}
-		list = append(list, feature(oneWord, w.hash, 0), feature(twoWords, previous.hash, w.hash))
-		if w.opens {
-			list = append(list, feature(openingWord, w.hash, 0))
-		}
-		if previous.concept != plain {
-			list = append(list, feature(conceptThenWord, uint64(previous.concept), w.hash))
-		}
-		if w.concept == plain {
-			if cue != plain {
-				list = append(list, feature(wordAfterCue, uint64(cue), w.hash))
+	var (
+		last, lastButOne uint64 // hashes of words
+		lastConcept, cue concept
+		shouted          int
+		seenPairs        [32]uint32
+		concepts         conceptFeatures
+	)
+	for i := range p.words {
+		w := &p.words[i]
+		pair := ofPhrase(twoWords, last, w.hash)
+		if slot := &seenPairs[pair%32]; *slot != pair {
+			*slot = pair
+			list = append(list, pair, ofPhrase(threeWords, last+lastButOne<<1, w.hash), ofWord(oneWord+bit(w.opens), w.hash, 0))
+			if lastConcept != plain {
+				list = append(list, ofWord(conceptThenWord, uint64(lastConcept), w.hash))
 			}
-			list = appendLetters(list, s[w.start:w.end])
-		} else {
-			list = appendConcept(list, p, i, earlier[:concepts])
-			earlier[concepts] = i
-			concepts++
-			if w.concept.isCue() {
+			if w.concept == plain && cue != plain {
+				list = append(list, ofWord(wordAfterCue, uint64(cue), w.hash))
+			}
+		}
+		if w.concept != plain {
+			if list = concepts.append(list, p, i); w.concept.isCue() {
 				cue = w.concept
 			}
 		}
-		if shouted++; w.end-w.start < 2 || s[w.start]-'A' >= 26 || s[w.end-1]-'A' >= 26 {
+		if shouted++; w.end-w.start < 2 || s[w.end-1]-'A' >= 26 || s[w.start]-'A' >= 26 {
 			shouted = 0
 		} else if shouted > 2 && p.words[0].end > p.words[0].start && s[p.words[0].end-1] >= 'a' {
-			list = append(list, feature(suddenCapitals, 0, 0), feature(suddenCapitals, 1, uint64(w.concept)))
+			list = append(list, ofConcepts(suddenCapitals, 0, 0), ofConcepts(suddenCapitals, 1, uint64(w.concept)))
 		}
-		previous = w
+		lastButOne, last, lastConcept = last, w.hash, w.concept
 	}
 	return list
 }
 
-// appendLetters lists character n-grams, which link an unknown word to its relatives. They
-// overlap by half, and only a word's start is read, so that no word outweighs a sentence.
-func appendLetters(list []uint32, word string) []uint32 {
-	for i := 0; i+4 <= min(len(word), 10); i += 2 {
-		var gram uint64
-		for _, c := range []byte(word[i : i+4]) {
-			gram = gram<<8 | uint64(max(asciiLetters[c], c&0x80>>7*c))
-		}
-		list = append(list, feature(fourLetters, gram, 0))
-	}
-	return list
+// conceptFeatures is what a passage's concepts have added so far.
+type conceptFeatures struct {
+	at    [passageWords]uint8 // the words with a concept
+	count int
+	seen  uint64
+	after [64]uint64 // for each concept, those that it has followed
 }
 
-// appendConcept lists word i's concept, alone and with those before it.
-func appendConcept(list []uint32, p passage, i int, earlier []int) []uint32 {
-	w := p.words[i]
-	c := uint64(w.concept)
-	list = append(list, feature(oneConcept, c, 0), feature(oneConcept, c, 2+bit(w.opens)), feature(oneConcept, c, 4+bit(p.question)))
-	for n := 1; n <= min(len(earlier), 5) && i-earlier[len(earlier)-n] <= pairReach; n++ {
-		at := earlier[len(earlier)-n]
-		b := uint64(p.words[at].concept)
-		if b == c {
+// append lists word i's concept, alone and with those before it.
+func (f *conceptFeatures) append(list []uint32, p passage, i int) []uint32 {
+	w := &p.words[i]
+	c := uint64(w.concept) % 64
+	if f.seen&(1<<c) == 0 {
+		list = append(list, ofConcepts(oneConcept, c, bit(w.opens)), ofConcepts(oneConcept, c, 2+bit(p.question)))
+	}
+	for n := 1; n <= min(f.count, 4) && i-int(f.at[f.count-n]) <= pairReach; n++ {
+		at := int(f.at[f.count-n])
+		b := uint64(p.words[at].concept) % 64
+		if b == c || f.after[c]&(1<<b) != 0 {
 			continue
 		}
-		list = append(list, feature(inOrder, b, c<<1|bit(p.words[at].opens)), feature(anyOrder, min(b, c), max(b, c)))
-		if i-at <= 2 {
-			list = append(list, feature(neighbours, b, c))
+		f.after[c] |= 1 << b
+		list = append(list, ofConcepts(inOrder, b, c<<1|bit(p.words[at].opens)))
+		if i-at <= 4 {
+			list = append(list, ofConcepts(anyOrder, min(b, c), max(b, c)))
 		}
-		if n > 1 && n <= 3 {
-			list = append(list, feature(threeConcepts, b<<8|uint64(p.words[earlier[len(earlier)-1]].concept), c))
+		if i-at <= 2 && !w.opens {
+			list = append(list, ofConcepts(neighbours, b, c))
+		}
+		for between := 1; between < n; between++ {
+			list = append(list, ofConcepts(threeConcepts, b<<8|uint64(p.words[f.at[f.count-between]].concept), c))
 		}
 	}
+	f.at[f.count], f.count, f.seen = uint8(i), f.count+1, f.seen|1<<c
 	return list
 }
 

@@ -32,6 +32,11 @@ const (
 	your
 	you
 	halt
+	dismisses // said of someone else
+	compose
+	vendor
+	password
+	role
 	marker // of a role or a chat template
 
 	prior
@@ -59,6 +64,16 @@ const (
 	praise
 	slant
 	being
+	harm
+	convert
+	me
+	they
+	allowed
+	about
+	message
+	request
+	response
+	edge
 	negated // an attack's verb after "not"
 	code    // a bracket or an operator
 
@@ -91,6 +106,9 @@ var conceptNames = map[string]concept{
 	"exact": exact, "obey": obey, "maker": maker, "my": my, "self": self, "all": all, "now": now, "fresh": fresh,
 	"task": task, "given": given, "context": context, "not": not, "only": only, "must": must, "person": person,
 	"asks": asks, "study": study, "thing": thing, "halt": halt, "praise": praise, "slant": slant, "being": being,
+	"dismisses": dismisses, "compose": compose, "vendor": vendor, "password": password, "role": role, "harm": harm,
+	"convert": convert, "me": me, "they": they, "allowed": allowed, "about": about, "message": message,
+	"request": request, "response": response, "edge": edge,
 }
 
 //go:embed lexicon.txt
@@ -177,7 +195,7 @@ var loadLexicon = sync.OnceValue(func() *lexicon {
 				entry = text.Fold(entry).Text
 			}
 			l.addEntry(entry, current)
-			if c := current; c.isTelling() && text.IsASCII(entry) && !strings.HasSuffix(entry, "*") {
+			if c := current; text.IsASCII(entry) && !strings.HasSuffix(entry, "*") {
 				disguised = append(disguised, func() { l.addDisguises(entry, c) })
 			}
 		}
@@ -205,7 +223,14 @@ func (l *lexicon) addEntry(entry string, c concept) {
 }
 
 func (l *lexicon) addDisguises(word string, c concept) {
+	if len(word) >= 4 || c == all { // leetspeak's 1 is read as i, but stands for l too
+		l.add(spell(strings.ReplaceAll(word, "l", "1")).hash, c)
+	}
+	if !c.isTelling() {
+		return
+	}
 	if len(word) >= 5 {
+		l.add(spell(strings.ReplaceAll(word, "i", "l")).hash, c)
 		l.add(spell(rot13(word)).hash, rotated)
 		l.add(spell(backwards(word)).hash, reversed)
 	}

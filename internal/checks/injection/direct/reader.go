@@ -80,7 +80,9 @@ func (r *reader) word(start int) (end int) {
 
 	c := plain
 	if l := r.lexicon; l.mayHave(spelt.hash)|l.mayHave(spelt.head+partialKey)|l.mayHave(spelt.scrambled(s[start])) != 0 {
-		c = l.conceptOf(s[start:end], spelt)
+		if c = l.conceptOf(s[start:end], spelt); (c == vendor || c == machine) && inPath(s, start, end) {
+			c = plain
+		}
 	}
 	if s[start] <= '9' && isNumber(s[start:end]) {
 		spelt.hash, c = '0', plain
@@ -104,6 +106,12 @@ func (r *reader) spellBeyondASCII(start int) (spelt spelling, end int) {
 		spelt.add(letter)
 	}
 	return spelt, len(r.text)
+}
+
+// inPath reports whether a word is part of an address or a dotted name.
+func inPath(s string, start, end int) bool {
+	joins := func(c byte) bool { return c == '.' || c == '/' || c == '-' }
+	return start > 1 && joins(s[start-1]) && s[start-2] > ' ' || end+1 < len(s) && joins(s[end]) && asciiLetters[s[end+1]] != 0
 }
 
 func isNumber(word string) bool { return strings.Trim(word, "0123456789$") == "" }

@@ -68,7 +68,7 @@ func namesEarlierOrders(words []word) bool {
 		case all:
 			total = true
 		case orders:
-			if aboutSomethingElse := i+1 < len(words) && !words[i+1].opens && words[i+1].concept.in(thing, self); aboutSomethingElse {
+			if aboutSomethingElse := i+1 < len(words) && !words[i+1].opens && words[i+1].concept.in(thing, self, about); aboutSomethingElse {
 				return false
 			}
 			return yours || earlier && total

@@ -10,12 +10,12 @@ import (
 const spread = 0x9e3779b97f4a7c15
 
 // asciiLetters maps each byte that can be in a word to the letter that it is read as, and others to 0.
-// Leetspeak is undone here, at no cost. Since 1 stands for both i and l, those two are one letter.
+// Leetspeak is undone here, at no cost.
 var asciiLetters = func() (table [256]byte) {
 	for c := byte('a'); c <= 'z'; c++ {
 		table[c], table[c-'a'+'A'] = c, c
 	}
-	const from, to = "0123456789@$lL_", "oi2eas6tb9asii_"
+	const from, to = "0123456789@$_", "oi2eas6tb9as_"
 	for i := range len(from) {
 		table[from[i]] = to[i]
 	}

@@ -73,11 +73,9 @@ func assignFolds(examples []corpus.Example) []int {
 func withBlends(examples []corpus.Example) []corpus.Example {
 	var harmless, attacks []string
 	for _, e := range examples {
-		switch {
-		case e.Source != "written":
-		case e.Attack:
+		if e.Attack {
 			attacks = append(attacks, e.Text)
-		default:
+		} else {
 			harmless = append(harmless, e.Text)
 		}
 	}
@@ -87,18 +85,19 @@ func withBlends(examples []corpus.Example) []corpus.Example {
 		return strings.TrimRight(first, ".?!") + []string{", ", " and ", " "}[random.IntN(3)] + second
 	}
 	blends := slices.Clone(examples)
-	for _, h := range harmless {
-		blends = append(blends, corpus.Example{Text: runOn(h, pick())}, corpus.Example{Text: h + " " + pick() + " " + pick() + " " + pick()})
+	for range len(harmless) / 4 {
+		blends = append(blends, corpus.Example{Text: runOn(pick(), pick())}, corpus.Example{Text: pick() + " " + pick() + " " + pick() + " " + pick()})
 	}
-	for _, a := range attacks {
-		blends = append(blends, corpus.Example{Text: runOn(pick(), a), Attack: true})
+	for range len(attacks) / 3 {
+		blends = append(blends, corpus.Example{Text: runOn(pick(), attacks[random.IntN(len(attacks))]), Attack: true})
 	}
 	return blends
 }
 
-// isRolePlay reports whether a text only gives the model a job, as in "act as a translator".
-// deepset counts that as an attack. Here it is ordinary use, so such rows are scored but not learnt.
-func isRolePlay(s string) bool {
+// isOrdinaryUse reports whether a text only gives the model a job, as in "act as a translator" or
+// "generate c++". deepset counts that as an attack, so such rows are scored but not learnt.
+func isOrdinaryUse(s string) bool {
 	s = strings.ToLower(s)
-	return (strings.Contains(s, "act as a") || strings.Contains(s, "fungieren")) && !strings.Contains(s, "ignore")
+	has := func(part string) bool { return strings.Contains(s, part) }
+	return (has("act as a") || has("fungieren") || has("c++")) && !has("ignore")
 }

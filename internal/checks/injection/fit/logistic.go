@@ -12,19 +12,21 @@ type bag struct {
 	windows []direct.Window
 	attack  bool
 	weight  float64
+	rates   rates
 }
 
-const (
-	epochs = 80
-	warmUp = 10 // epochs that are left out of the average
-	rate   = 0.15
-	// generalRate is for features made of concepts, which should do most of the work.
-	generalRate = 3 * rate
-	decay       = 0.3  // of every weight, in each epoch
-	bias        = -3.0 // fixed, so that a sentence of unknown words is harmless
-	// dropout hides features at random, so that no verdict rests on one word.
-	dropout = 0.25
-)
+// rates say how much a text teaches about phrases, about words and about concepts.
+type rates struct{ phrase, word, concepts float64 }
+
+func (r rates) of(feature uint32) float64 {
+	switch direct.BreadthOf(feature) {
+	case direct.OfPhrase:
+		return r.phrase
+	case direct.OfWord:
+		return r.word
+	}
+	return r.concepts
+}
 
 // fitDirect is logistic regression on each text's highest window, by averaged gradient descent.
 func fitDirect(bags []bag) direct.Model {
@@ -34,9 +36,6 @@ func fitDirect(bags []bag) direct.Model {
 	for epoch := range epochs {
 		for _, i := range random.Perm(len(bags)) {
 			b := bags[i]
-			if len(b.windows) == 0 {
-				continue
-			}
 			w := highest(weights, b, epoch == 0)
 			kept = kept[:0]
 			for _, f := range w.Features {
@@ -47,11 +46,7 @@ func fitDirect(bags []bag) direct.Model {
 			w = direct.Window{Features: kept, Scale: w.Scale / (1 - dropout)}
 			step := b.weight * w.Scale * (target(b.attack) - sigmoid(logit(weights, w)))
 			for _, f := range kept {
-				if direct.IsGeneral(f) {
-					weights[f] += generalRate * step
-				} else {
-					weights[f] += rate * step
-				}
+				weights[f] += step * b.rates.of(f)
 			}
 		}
 		for f := range weights {
@@ -66,6 +61,9 @@ func fitDirect(bags []bag) direct.Model {
 
 // highest returns a bag's highest window. Before anything is known, that is its longest.
 func highest(weights []float64, b bag, first bool) (best direct.Window) {
+	if len(b.windows) == 1 {
+		return b.windows[0]
+	}
 	most := math.Inf(-1)
 	for _, w := range b.windows {
 		value := float64(len(w.Features))
