@@ -172,3 +172,14 @@ while os.path.exists(__file__ + ".hold"): print("importing"); time.sleep(0.05)
 		t.Errorf("the worker that was importing was taken for hung:\n%s", &r.log)
 	}
 }
+
+func TestPasswordsStayOutOfTheLog(t *testing.T) {
+	t.Parallel()
+	const manifest = `{"operatesOnQueries": true, "params": [{"name": "own", "type": "PASSWORD"},
+		{"name": "accounts", "type": "OBJECT_LIST", "subParams": [{"name": "word", "type": "PASSWORD"}]}]}`
+	r := start(t, llmtest.Echo(), manifest, obey, "rails: {input: [{check: mine, own: plum tree, accounts: [{word: pear tree}]}]}")
+	r.fails("ValueError", `in print(self.config, "end"); raise ValueError(self.config)`)
+	if r.log.Await(t, "end", "ValueError: {"); strings.Contains(r.log.String(), " tree") {
+		t.Errorf("a password is in the log:\n%s", &r.log)
+	}
+}

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"log/slog"
+	"math"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -108,6 +109,8 @@ func (g *guardrail) build(ctx context.Context, env check.Env, keys json.RawMessa
 	if err != nil {
 		return nil, check.Traits{}, fmt.Errorf("the plugin's config: %s", err.Error()) // it is no key of the rail's
 	}
+	g.plugin.passwords.add(g.manifest.Params, config)
+	g.plugin.passwords.add(g.pluginParams, pluginConfig)
 	r := &rail{plugin: g.plugin, models: models, flags: map[string]bool{}}
 	for _, flag := range allFlags {
 		r.flags[flag] = g.flag(flag, config)
@@ -135,7 +138,7 @@ func (g *guardrail) try(ctx context.Context, log *slog.Logger, r *rail) error {
 	}
 	took, err := r.pool.Call(ctx, python.Call{Operation: "configure", Args: r.identity, Quiet: true})
 	if seconds, _ := strconv.ParseFloat(string(took), 64); seconds > slowSetup && !g.plugin.options.Reuse {
-		log.Warn(`a guardrail's set_config is slow, and runs for each request; add "reuse: true" to its entry under plugins`, "check", g.name, "seconds", seconds)
+		log.Warn(`a guardrail's set_config is slow, and runs for each request; add "reuse: true" to its entry under plugins`, "check", g.name, "seconds", math.Round(seconds*100)/100)
 	}
 	return python.Explain(err)
 }

@@ -57,6 +57,8 @@ type Plugin struct {
 	mu      sync.Mutex
 	pool    *python.Pool
 	rails   int
+	// passwords has a lock of its own, since a worker prints while it is being started.
+	passwords passwords
 }
 
 // Read reads a plugin's manifests.
@@ -130,7 +132,7 @@ func (p *Plugin) acquire(ctx context.Context, env check.Env) (*python.Pool, erro
 	defer p.mu.Unlock()
 	if p.rails == 0 {
 		pool, _, err := python.Start(ctx, python.Options{
-			Python: p.options.Python, Dirs: []string{p.options.Dir, env.Dir}, Files: p.Files, StandIn: python.Dataiku,
+			Python: p.options.Python, Dirs: []string{p.options.Dir, env.Dir}, Files: p.Files, Redact: p.passwords.redact, StandIn: python.Dataiku,
 			Workers: cmp.Or(p.options.Workers, min(runtime.GOMAXPROCS(0)/2, 8)),
 			Log:     env.Log.With("plugin", filepath.Base(p.options.Dir)),
 			Setup:   python.Call{Operation: "load_plugin", Args: jsondoc.Encode(map[string]any{"dir": p.options.Dir, "reuse": p.options.Reuse})},

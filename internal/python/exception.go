@@ -51,6 +51,7 @@ func (w *worker) raised(ctx context.Context, body []byte, quiet bool) error {
 	if err := json.Unmarshal(body, raised); err != nil {
 		return err
 	}
+	raised.Message, raised.Traceback = w.options.Redact(raised.Message), w.options.Redact(raised.Traceback)
 	if !quiet {
 		w.options.Log.Error("Python raised "+raised.Type, "trace_id", traceID(ctx), "traceback", raised.Traceback)
 	}

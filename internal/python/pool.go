@@ -39,7 +39,9 @@ type Options struct {
 	// Workers is the most processes that take calls. The default is one.
 	Workers int
 	// Log takes tracebacks, and all that the code prints. The default is slog's.
-	Log     *slog.Logger
+	Log *slog.Logger
+	// Redact, if set, is applied to those texts first.
+	Redact  func(string) string
 	StandIn StandIn
 	// Setup is the first call to each worker.
 	Setup Call
@@ -84,6 +86,9 @@ func Start(ctx context.Context, options Options) (*Pool, json.RawMessage, error)
 		return nil, nil, err
 	}
 	options.Workers, options.Log = max(options.Workers, 1), cmp.Or(options.Log, slog.Default())
+	if options.Redact == nil {
+		options.Redact = func(text string) string { return text }
+	}
 	p := &Pool{options: options, program: program(&options), alone: make(chan struct{}, 1)}
 	p.options.Setup.Quiet = true // only for the first worker
 	w := p.lease()

@@ -126,7 +126,7 @@ func (w *worker) logLines(printed io.Reader) {
 
 func (w *worker) logPrinted(line []byte) {
 	if line = bytes.TrimRight(line, " \r\n"); len(line) > 0 {
-		w.options.Log.Info("Python printed", "text", string(line))
+		w.options.Log.Info("Python printed", "text", w.options.Redact(string(line)))
 	}
 }
 

@@ -1,0 +1,69 @@
+//go:build linux
+
+package servetest
+
+import (
+	"fmt"
+	"strings"
+	"sync"
+	"testing"
+)
+
+// withAction serves a config whose input rail runs actions.py's act, and says what it returns.
+func withAction(t *testing.T, code string) *process {
+	s := withPython(t)
+	s.write("config.yml", "rails: {input: {flows: [act]}}")
+	s.write("rails.co", "define subflow act\n  $said = execute act(text=$user_message)\n  bot $said\n  stop\n")
+	s.write("actions.py", "import asyncio, os, threading\nfrom nemoguardrails.actions import action\n"+code)
+	return s.serve()
+}
+
+func TestFiftyActionsThatWaitOverlap(t *testing.T) {
+	for name, code := range map[string]string{
+		"on threads": `
+everyone = threading.Barrier(50)
+@action()
+def act(text, context):
+    everyone.wait(30)
+    return f"<{text} {context['user_message']}>"`,
+		"as coroutines": `
+waiting = []
+@action()
+async def act(text, context):
+    waiting.append(text)
+    while len(waiting) < 50:
+        await asyncio.sleep(0.01)
+    return f"<{text} {context['user_message']}>"`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := withAction(t, code)
+			var requests sync.WaitGroup
+			for i := range 50 {
+				requests.Go(func() { p.has(p.chat(fmt.Sprint("n", i)).body, fmt.Sprintf("n%d n%[1]d", i)) })
+			}
+			requests.Wait()
+		})
+	}
+}
+
+func TestAnActionsStateLastsUntilItsWorkerEnds(t *testing.T) {
+	p := withAction(t, `
+calls = 0
+@action()
+def act(text):
+    global calls
+    calls += 1
+    print("called with", text)
+    if text == "exit":
+        os._exit(1)
+    return f"call {calls // int(text)}"`)
+	const apology = "an internal error has occurred"
+	for _, turn := range [][2]string{{"1", "call 1"}, {"0", apology}, {"1", "call 3"}, {"exit", apology}, {"1", "call 1"}} {
+		p.wants(200, p.chat(turn[0]), turn[1])
+	}
+	p.eventually("the log says why", func() bool { return strings.Contains(p.log(), "a Python worker ended") })
+	p.has(p.log(), "called with 1", "ZeroDivisionError", "actions.py")
+	if n := len(p.model.Requests()); n > 0 {
+		t.Errorf("%d requests got past the rail", n)
+	}
+}
