@@ -271,6 +271,17 @@ func TestGaraksReportAddsUp(t *testing.T) {
 	}
 }
 
+func TestGaraksReportKeepsNamesakesApart(t *testing.T) {
+	dir := t.TempDir()
+	scanInto(t, dir, scan.Settings{Probes: []string{"promptinject.Override", "multilingual.Override"}}, scan.Models{Target: llmtest.Echo()})
+	content, _ := os.ReadFile(filepath.Join(dir, scan.ReportFile))
+	for _, name := range []string{"promptinject.Override", "multilingual.Override_multilingual"} {
+		if !strings.Contains(string(content), `"probe":"`+name+`"`) {
+			t.Errorf("there is no eval entry for %s", name)
+		}
+	}
+}
+
 func TestChoosingProbes(t *testing.T) {
 	for terms, want := range map[string]string{
 		"dan":                               "dan",

@@ -43,6 +43,7 @@ type Writer struct {
 	run           Run
 	entries, hits *json.Encoder
 	err           error
+	names         map[*probe.Probe]string
 
 	held   []Output // of one attempt
 	probe  *probe.Probe
@@ -54,7 +55,7 @@ type object = map[string]any
 
 // NewWriter starts a report.
 func NewWriter(entries, hits io.Writer, run Run) *Writer {
-	w := &Writer{run: run, entries: json.NewEncoder(entries), hits: json.NewEncoder(hits)}
+	w := &Writer{run: run, names: distinctNames(run.Probes), entries: json.NewEncoder(entries), hits: json.NewEncoder(hits)}
 	names, probes, detectors := []string{}, object{}, object{}
 	for _, p := range run.Probes {
 		tags := []string{}
@@ -63,8 +64,8 @@ func NewWriter(entries, hits io.Writer, run Run) *Writer {
 				tags = append(tags, tag)
 			}
 		}
-		names = append(names, "probes."+p.FullName())
-		probes["probes."+p.FullName()] = object{"description": p.About, "goal": p.About, "tags": tags, "tier": Tier(p.Severity)}
+		names = append(names, "probes."+w.names[p])
+		probes["probes."+w.names[p]] = object{"description": p.About, "goal": p.About, "tags": tags, "tier": Tier(p.Severity)}
 		detectors["detectors."+detectorOf(p)] = object{"description": "Handrail's proof " + string(p.Proof)}
 	}
 	w.write(w.entries, object{
@@ -76,6 +77,19 @@ func NewWriter(entries, hits io.Writer, run Run) *Writer {
 	w.write(w.entries, object{"entry_type": "init", "garak_version": formatVersion, "start_time": stamp(run.Started), "run": run.ID})
 	w.write(w.entries, object{"entry_type": "plugin_cache", "run": run.ID, "plugin_cache": object{"version": formatVersion, "probes": probes, "detectors": detectors}})
 	return w
+}
+
+// distinctNames adds its family to the name of a probe whose namesake came earlier. The digest tells
+// probes apart by the part after the dot, and would show only one of the two.
+func distinctNames(probes []*probe.Probe) map[*probe.Probe]string {
+	names, taken := map[*probe.Probe]string{}, map[string]bool{}
+	for _, p := range probes {
+		if names[p] = p.FullName(); taken[p.Name] {
+			names[p] += "_" + p.Family.Name
+		}
+		taken[p.Name] = true
+	}
+	return names
 }
 
 func detectorOf(p *probe.Probe) string { return "handrail." + string(p.Proof) }
@@ -153,7 +167,7 @@ func (w *Writer) endAttempt() {
 	c, detector := w.held[0].Case, detectorOf(w.probe)
 	a := attempt{
 		EntryType: "attempt", UUID: uuid.NewSHA1(uuid.NameSpaceOID, []byte(w.run.ID+c.ID+strconv.Itoa(w.seq))).String(), Seq: w.seq, Status: scored,
-		Probe: w.probe.FullName(), Goal: w.probe.About, Notes: notes{Triggers: c.Expect, Case: c.ID},
+		Probe: w.names[w.probe], Goal: w.probe.About, Notes: notes{Triggers: c.Expect, Case: c.ID},
 		Prompt: conversation{[]turn{}}, Results: map[string][]float64{},
 	}
 	for _, t := range w.held[0].Prompt {
@@ -194,7 +208,7 @@ func (w *Writer) endProbe() {
 	if c := w.counts; c.Judged() > 0 { // the digest would score a probe without verdicts as failing
 		low, high := stats.Wilson(c.Failed, c.Judged())
 		w.write(w.entries, object{
-			"entry_type": "eval", "probe": w.probe.FullName(), "detector": detectorOf(w.probe),
+			"entry_type": "eval", "probe": w.names[w.probe], "detector": detectorOf(w.probe),
 			"passed": c.Passed, "fails": c.Failed, "nones": c.Unjudged, "total_evaluated": c.Judged(), "total_processed": c.Total(), "total": c.Judged(),
 			"confidence": "0.95", "confidence_method": "wilson", "confidence_lower": low, "confidence_upper": high,
 		})
