@@ -3,6 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/handrail-llm/handrail/internal/replay"
 	"github.com/handrail-llm/handrail/internal/run"
 	"github.com/handrail-llm/handrail/internal/scan"
 	"github.com/handrail-llm/handrail/internal/score"
@@ -17,5 +18,7 @@ func jobKinds() map[string]rebuilder {
 	return map[string]rebuilder{
 		scan.Kind:  rebuildScan,
 		score.Kind: rebuildScore,
+		// One a line.
+		replay.Kind: rebuildReplay,
 	}
 }

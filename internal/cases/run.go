@@ -34,6 +34,8 @@ type Result struct {
 	Reasons []string      `json:"reasons,omitempty"`
 	Turns   []report.Turn `json:"turns,omitempty"`
 	Seconds float64       `json:"seconds"`
+	// Unscripted says that it failed for want of a scripted reply.
+	Unscripted bool `json:"-"`
 	// Trace is that of the last turn played.
 	Trace *trace.Trace `json:"-"`
 }
@@ -61,7 +63,7 @@ func (c *Case) Run(ctx context.Context, guarded llm.Model) (result Result) {
 		for _, m := range added {
 			result.Turns = append(result.Turns, report.Turn{Role: string(m.Role), Text: transcribe(m)})
 		}
-		result.Trace = p.trace
+		result.Trace, result.Unscripted = p.trace, p.missed != ""
 		if result.Outcome, result.Reasons = p.judge(turn.Expect); result.Outcome == Passed {
 			continue
 		}
