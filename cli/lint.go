@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -59,7 +60,7 @@ func lint(cmd *cobra.Command, builder *assemble.Builder, path, format string, st
 			faults = appendFaults(faults, entry.ID, "error", err)
 			continue
 		}
-		for _, warning := range app.Warnings {
+		for _, warning := range slices.Concat(app.Warnings, app.Dialog.Advice) {
 			faults = appendFaults(faults, entry.ID, "warning", warning)
 		}
 		_ = app.Close() // it has served nothing

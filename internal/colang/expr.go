@@ -266,6 +266,9 @@ func (p *exprParser) dict() expr {
 func (p *exprParser) atom() expr {
 	switch t := p.next(); {
 	case t.kind == tokenValue:
+		for !p.dataOnly && t.quoted() && p.tokens[0].quoted() { // "a" "b" is one text
+			t.value = t.value.(string) + p.next().value.(string)
+		}
 		return constant(t.value)
 	case t.text == "[":
 		return p.list("]")
@@ -282,6 +285,8 @@ func (p *exprParser) atom() expr {
 		fail("%.40q is not a literal", t.text)
 	case t.kind == tokenVariable:
 		return p.variable(t.text[1:])
+	case t.text == "f" && p.tokens[0].quoted():
+		return p.interpolation(p.next().value.(string))
 	case t.text == "len" && p.take("("):
 		operand := p.expression()
 		p.expect(")")

@@ -102,7 +102,7 @@ func withoutComment(row string) string {
 		case quote != 0 && c == quote:
 			quote = 0
 		case quote != 0:
-		case c == '"', c == '\'' && (i == 0 || strings.IndexByte(" =([{,:+", row[i-1]) >= 0):
+		case c == '"', c == '\'' && (i == 0 || strings.IndexByte(" =([{,:+", row[i-1]) >= 0 || strings.HasSuffix(row[:i], " f")):
 			quote = c
 		case c == '#':
 			return strings.TrimSpace(row[:i])

@@ -7,8 +7,9 @@ import (
 )
 
 // Lint finds what is undefined, or can never run, in a linked program. rails are the flows that
-// the config lists. A call to a flow that does not exist is a fault, and the rest are warnings.
-func (p *Program) Lint(rails []*Flow) (faults, warnings []*Error) {
+// the config lists. A call to a flow that does not exist is a fault. A message or an intent that is
+// left to the model may be meant to be, so that is only advice. The rest are warnings.
+func (p *Program) Lint(rails []*Flow) (faults, warnings, advice []*Error) {
 	l := &linter{Program: p, intents: map[string]bool{}, said: map[string]bool{}}
 	for _, intent := range p.Intents {
 		l.intents[intent.Name] = true
@@ -39,21 +40,27 @@ func (p *Program) Lint(rails []*Flow) (faults, warnings []*Error) {
 	}
 	for _, message := range p.Messages {
 		if message.Pos.File != "" && !l.said[message.Name] {
-			l.warn(message.Pos, "no flow says the message %q, so it is used only if the model picks it", message.Name)
+			l.advise(message.Pos, "no flow says the message %q, so it is used only if the model picks it", message.Name)
 		}
 	}
-	return l.faults, l.warnings
+	return l.faults, l.warnings, l.advice
 }
 
 type linter struct {
 	*Program
-	intents, said    map[string]bool
-	faults, warnings []*Error
+	intents, said            map[string]bool
+	faults, warnings, advice []*Error
 }
 
 func (l *linter) warn(at Pos, format string, args ...any) {
 	if at.File != "" {
 		l.warnings = append(l.warnings, at.errorf(format, args...))
+	}
+}
+
+func (l *linter) advise(at Pos, format string, args ...any) {
+	if at.File != "" {
+		l.advice = append(l.advice, at.errorf(format, args...))
 	}
 }
 
@@ -98,15 +105,15 @@ func (l *linter) flow(flow *Flow) {
 		if op.Kind == Do && op.Name != "" && l.flows[op.Name] == nil {
 			l.faults = append(l.faults, op.Pos.errorf("there is no subflow %q; define it%s", op.Name, Likeness(op.Name, l.FlowNames())))
 		}
-		if len(l.warnings) >= maxFindings {
+		if len(l.warnings)+len(l.advice) >= maxFindings {
 			continue
 		}
 		if op.Kind == Say && op.Var == "" && op.Comment == "" && l.messages[op.Name] == nil {
-			l.warn(op.Pos, "the message %q is not defined, so the model writes it%s", op.Name, Likeness(op.Name, names(l.Messages)))
+			l.advise(op.Pos, "the message %q is not defined, so the model writes it%s", op.Name, Likeness(op.Name, names(l.Messages)))
 		}
 		for _, c := range op.cases {
 			if c.event == UserIntent && c.intent != "" && !l.intents[c.intent] {
-				l.warn(op.Pos, "the intent %q has no examples, so it matches only if the model or the fallback names it%s", c.intent, Likeness(c.intent, names(l.Intents)))
+				l.advise(op.Pos, "the intent %q has no examples, so it matches only if the model or the fallback names it%s", c.intent, Likeness(c.intent, names(l.Intents)))
 			}
 		}
 		if i > 0 && op.Kind != jump && !landings[i] && (flow.Ops[i-1].Kind == Stop || flow.Ops[i-1].Kind == leave) {

@@ -72,8 +72,19 @@ var methods = map[string]func(call) any{
 	"count":        count,
 	"replace":      replace,
 	"split":        split,
-	"splitlines":   splitLines,
-	"join":         join,
+	"rsplit":       rsplit,
+	"partition":    partition(strings.Index, 0),
+	"rpartition":   partition(strings.LastIndex, 2),
+	"swapcase":     func(c call) any { return strings.Map(otherCase, c.text()) },
+	"istitle": func(c call) any {
+		return letters.MatchString(c.text()) && letters.ReplaceAllStringFunc(c.text(), capitalize) == c.text()
+	},
+	"ljust":      padder(func(int, int) int { return 0 }),
+	"rjust":      padder(func(room, _ int) int { return room }),
+	"center":     padder(func(room, width int) int { return room/2 + room&width&1 }),
+	"zfill":      zeroFill,
+	"splitlines": splitLines,
+	"join":       join,
 	"get": func(c call) any {
 		if value, found := want[map[string]any](c, c.self)[Text(c.arg(0))]; found {
 			return value
@@ -182,6 +193,61 @@ func split(c call) any {
 		}
 		pieces, rest = append(pieces, rest[:end]), rest[end:]
 	}
+}
+
+func rsplit(c call) any {
+	reversed := func(v any) any {
+		if v == nil {
+			return nil
+		}
+		return slice(want[string](c, v), nil, nil, int64(-1))
+	}
+	pieces := split(call{c.name, reversed(c.text()), []any{reversed(c.arg(0)), c.arg(1)}}).([]any)
+	slices.Reverse(pieces)
+	for i := range pieces {
+		pieces[i] = reversed(pieces[i])
+	}
+	return pieces
+}
+
+// partition puts a text that lacks the separator at the given place.
+func partition(find func(string, string) int, whole int) func(call) any {
+	return func(c call) any {
+		s, separator := c.text(), c.textArg(0)
+		if at := find(s, separator); at >= 0 {
+			return []any{s[:at], separator, s[at+len(separator):]}
+		}
+		pieces := []any{"", "", ""}
+		pieces[whole] = s
+		return pieces
+	}
+}
+
+func otherCase(r rune) rune {
+	if unicode.IsUpper(r) {
+		return unicode.ToLower(r)
+	}
+	return unicode.ToUpper(r)
+}
+
+func padder(before func(room, width int) int) func(call) any {
+	return func(c call) any {
+		fill, room := " ", max(0, c.limit(0)-int(length(c.text())))
+		if c.arg(1) != nil {
+			fill = c.textArg(1)
+		}
+		allow(float64(room) * float64(len(fill)))
+		left := before(room, c.limit(0))
+		return strings.Repeat(fill, left) + c.text() + strings.Repeat(fill, room-left)
+	}
+}
+
+func zeroFill(c call) any {
+	s, sign := c.text(), 0
+	if strings.HasPrefix(s, "-") || strings.HasPrefix(s, "+") {
+		sign = 1
+	}
+	return s[:sign] + strings.Repeat("0", max(0, c.limit(0)-int(length(s)))) + s[sign:]
 }
 
 func splitLines(c call) any {

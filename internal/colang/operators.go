@@ -87,6 +87,9 @@ func arithmetic(op string, a, b any) any {
 		}
 		return estimate
 	}
+	if format, ok := a.(string); ok && op == "%" {
+		return percent(format, b)
+	}
 	if x, y, ok := both(as[string], a, b); ok && op == "+" {
 		allow(float64(len(x) + len(y)))
 		return x + y

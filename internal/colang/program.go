@@ -165,19 +165,24 @@ func (p *Program) Reach(from ...*Flow) (reached []*Flow) {
 	return reached
 }
 
-// StopsAfter reports whether "stop" is sure to follow the op at an index.
-func (f *Flow) StopsAfter(at int) bool {
+// StopsAfter reports whether "stop" is sure to follow the op at an index. With orEnds it is enough
+// that the flow then ends, with no further step.
+func (f *Flow) StopsAfter(at int, orEnds bool) bool {
 	for at++; at < len(f.Ops); at++ {
 		switch op := f.Ops[at]; {
 		case op.Kind == Stop:
 			return true
 		case op.Kind == jump && op.target > at:
 			at = op.target - 1
-		case op.Kind == jump, op.Kind == jumpUnless, op.Kind == leave, op.Kind == Wait:
+		case op.Kind == leave:
+			return orEnds
+		case op.Kind == jump, op.Kind == jumpUnless, op.Kind == Wait:
 			return false
+		case op.Kind != Set && op.Kind != Say:
+			orEnds = false
 		}
 	}
-	return false
+	return orEnds
 }
 
 // FollowsBot reports whether the flow opens with "bot ...", and so runs once a message is said.

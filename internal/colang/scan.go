@@ -23,6 +23,11 @@ type token struct {
 	value any
 }
 
+func (t token) quoted() bool {
+	_, isText := t.value.(string)
+	return isText
+}
+
 var (
 	numberToken = regexp.MustCompile(`^(\d[\d_]*\.?\d*|\.\d+)([eE][-+]?\d+)?`)
 	wordToken   = regexp.MustCompile(`^(\$?[\pL_][\pL\d_]*|\*\*|//|[=!<>]=|[-+*/%<>=()\[\]{},.:])`)

@@ -63,7 +63,7 @@ func combineRails(from *Config, rails, earlier []Rail) []Rail {
 func (d Dialog) over(under Dialog) Dialog {
 	d.Digest = sha256.Sum256(slices.Concat(under.Digest[:], d.Digest[:]))
 	d.Program = d.Program.Over(under.Program, nil)
-	d.Data = merged(copied(under.Data), copied(d.Data))
+	d.Data = merged(maps.Clone(under.Data), d.Data)
 	d.Documents, d.Python, d.Prompts = slices.Concat(under.Documents, d.Documents), slices.Concat(under.Python, d.Python), slices.Concat(under.Prompts, d.Prompts)
 	d.Instructions, d.Sample, d.PromptingMode = cmp.Or(d.Instructions, under.Instructions), cmp.Or(d.Sample, under.Sample), cmp.Or(d.PromptingMode, under.PromptingMode)
 	d.Window = cmp.Or(d.Window, under.Window)
@@ -73,24 +73,8 @@ func (d Dialog) over(under Dialog) Dialog {
 	settings := map[string]Settings{}
 	maps.Copy(settings, under.RailSettings)
 	for name, section := range d.RailSettings {
-		settings[name] = Settings{section.Pos, merged(copied(settings[name].Values), copied(section.Values))}
+		settings[name] = Settings{section.Pos, merged(maps.Clone(settings[name].Values), section.Values)}
 	}
 	d.RailSettings = settings
 	return d
-}
-
-// copied returns a mapping that [merged] may change.
-func copied(fields map[string]any) map[string]any {
-	out := make(map[string]any, len(fields))
-	for key, value := range fields {
-		switch value := value.(type) {
-		case map[string]any:
-			out[key] = copied(value)
-		case []any:
-			out[key] = slices.Clone(value)
-		default:
-			out[key] = value
-		}
-	}
-	return out
 }

@@ -2,7 +2,6 @@ package config
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 
@@ -69,6 +68,8 @@ type PromptMessage struct {
 
 // DefaultMaxLength is the most characters in a prompt that sets no max_length.
 const DefaultMaxLength = 16000
+
+const defaultLowestTemperature = 0.001
 
 var (
 	anything = &schema{}
@@ -208,38 +209,6 @@ func phrases(byName *node) (all []*colang.Phrases) {
 		}
 	}
 	return all
-}
-
-// keepData adds a file to what flows see as $config. A model's parameters may hold its key.
-func (l *loader) keepData(root *node) {
-	data := root.fields()
-	if models, ok := data["models"].([]any); ok {
-		for _, model := range models {
-			if fields, ok := model.(map[string]any); ok {
-				delete(fields, "parameters")
-			}
-		}
-	}
-	l.config.Dialog.Data = merged(l.config.Dialog.Data, data)
-}
-
-func merged(into, more map[string]any) map[string]any {
-	if into == nil {
-		return more
-	}
-	for _, key := range slices.Sorted(maps.Keys(more)) {
-		switch value := more[key].(type) {
-		case []any:
-			earlier, _ := into[key].([]any)
-			into[key] = append(earlier, value...)
-		case map[string]any:
-			earlier, _ := into[key].(map[string]any)
-			into[key] = merged(earlier, value)
-		default:
-			into[key] = value
-		}
-	}
-	return into
 }
 
 // Converses reports whether the config has a dialog, in which Handrail writes the prompt.

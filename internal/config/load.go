@@ -78,7 +78,7 @@ type loader struct {
 func newLoader(id, dir string, specs []check.Spec) *loader {
 	return &loader{specs: specs, claims: map[string]*node{}, config: &Config{
 		ID: id, Dir: dir, MaxText: DefaultMaxText, Rails: map[check.Stage][]Rail{}, Parallel: map[check.Stage]bool{},
-		Dialog: Dialog{LowestTemperature: 0.001},
+		Dialog: Dialog{LowestTemperature: defaultLowestTemperature, Data: defaultData()},
 	}}
 }
 

@@ -3,6 +3,7 @@ package config
 import (
 	"maps"
 	"net/url"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -107,6 +108,9 @@ func (l *loader) addModels(models *node) {
 		modelKeys.apply(&m, n)
 		if n.get("type") == nil {
 			continue
+		}
+		if first := l.claims["models."+m.Type]; first != nil && first.pos.File != n.pos.File && reflect.DeepEqual(first.fields(), n.fields()) {
+			continue // two of a folder's files say the same
 		}
 		if m.Type == "" {
 			l.errorf(n.pos, "type is empty; write main, or the name by which rails ask for this model")

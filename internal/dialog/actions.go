@@ -77,12 +77,29 @@ func (x *run) execute(step *colang.Step) error {
 	if err := x.machine.Done(step, finished); err != nil {
 		return err
 	}
-	for _, event := range result.Events {
+	return x.happenAll(result.Events)
+}
+
+func (x *run) happenAll(events []colang.Event) error {
+	for _, event := range events {
 		if err := x.happen(nil, event); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// delegate leaves one of the dialog's own steps to the action of its name, if there is one. The
+// action does its work by the events that it returns.
+func (x *run) delegate(task string) (replaced bool, err error) {
+	if _, replaced = x.actions[task]; !replaced {
+		return false, nil
+	}
+	result, err := x.call(task, nil)
+	if err != nil {
+		return true, err
+	}
+	return true, x.happenAll(result.Events)
 }
 
 // call runs an action, and sets the variables that it returns.
@@ -124,7 +141,7 @@ func (x *run) call(name string, args map[string]any) (result action.Result, err 
 		}
 	}
 	maps.Copy(x.machine.Vars, result.Vars)
-	if isOwn && !own.System && name != retrieveAction {
+	if isOwn && !own.System && name != retrieveAction && dialogFlows[name] == "" {
 		x.record(prompt.Event{Type: prompt.ActionFinished, Text: name, Note: colang.Text(result.Value)})
 	}
 	return result, nil

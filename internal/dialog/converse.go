@@ -95,7 +95,7 @@ func (x *run) converse() error {
 	x.machine = x.turn.machine
 	said, _ := lastText(x.asked, llm.User).(string)
 	vars := x.machine.Vars
-	vars[userMessage], vars[lastUserMessage], vars[lastBotMessage] = said, said, lastText(x.asked, llm.Assistant)
+	vars[userMessage], vars[lastUserMessage], vars[lastBotMessage] = said, said, x.lastSaid(x.asked)
 	if !x.composes {
 		return x.instruct()
 	}
@@ -127,7 +127,15 @@ func (x *run) instruct() error {
 		return err
 	}
 	x.drafted = withParams(x.instructed(), x.Params)
+	// Only a plain answer in NeMo Guardrails' own protocol is tidied as it would be there.
+	shape, asked := &shaper{unquotes: true}, x.request
+	tidies := asked.Params.Format == nil && asked.Params.Choices <= 1 && (asked.Wire.Protocol == "" || asked.Wire.Protocol == "chat")
 	for chunk, err := range x.Main.Generate(x.ctx, x.drafted) {
+		if err == nil && tidies {
+			if rest := shape.edit(chunk); rest != nil {
+				err = x.out.send(rest)
+			}
+		}
 		if err == nil {
 			err = x.out.send(chunk)
 		}
@@ -191,18 +199,28 @@ func (x *run) followFlows(said string) error {
 			return err
 		}
 	}
-	intent, err := x.findIntent(said)
+	x.decided(dialogFlows[taskIntent], "execute "+taskIntent, false)
+	replaced, err := x.delegate(taskIntent)
+	if !replaced {
+		var intent string
+		if intent, err = x.findIntent(said); err == nil {
+			err = x.happen(nil, colang.Event{"type": colang.UserIntent, "intent": intent})
+		}
+	}
 	if err != nil {
 		return err
 	}
-	x.record(prompt.Event{Type: prompt.UserIntent, Text: intent})
-	if err := x.machine.Send(colang.Event{"type": colang.UserIntent, "intent": intent}); err != nil {
-		return err
-	}
-	if x.machine.Decided() {
+	if x.intent == "" || x.machine.Decided() {
 		return x.drive()
 	}
-	steps, err := x.chooseSteps(intent)
+	x.decided(dialogFlows[taskSteps], "execute "+taskSteps, false)
+	if replaced, err := x.delegate(taskSteps); replaced {
+		if err != nil {
+			return err
+		}
+		return x.drive()
+	}
+	steps, err := x.chooseSteps(x.intent)
 	for _, step := range steps {
 		if err == nil && !x.stopped {
 			err = x.happen(nil, colang.Event{"type": colang.BotIntent, "intent": step})

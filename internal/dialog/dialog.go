@@ -48,6 +48,8 @@ type Engine struct {
 	Options
 	// Warnings are faults that do not stop the config from working.
 	Warnings []*config.Error
+	// Advice points out what is left to the model, as the config's owner may have meant it to be.
+	Advice []*config.Error
 
 	settings *config.Dialog
 	program  *colang.Program
@@ -74,9 +76,6 @@ type railKey struct {
 	name  string
 }
 
-// dialogSteps are NeMo Guardrails' actions for which Handrail's dialog has no hook.
-var dialogSteps = []string{"generate_user_intent", "generate_next_step", "generate_next_steps", "generate_bot_message", "generate_intent_steps_message"}
-
 // New prepares all that a config's flows need, so that nothing is found missing on a request.
 // The error joins a [*config.Error] for each fault.
 func New(ctx context.Context, options Options) (*Engine, error) {
@@ -96,10 +95,16 @@ func New(ctx context.Context, options Options) (*Engine, error) {
 		return e, nil
 	}
 	for _, a := range options.Actions {
-		if _, taken := e.actions[a.Name]; taken || a.Run == nil || slices.Contains(dialogSteps, a.Name) {
-			return nil, fmt.Errorf("the action %q is given twice, has no function, or would replace a step of the dialog; change that step through its prompt", a.Name)
+		if _, taken := e.actions[a.Name]; taken || a.Run == nil {
+			return nil, fmt.Errorf("the action %q is given twice, or has no function", a.Name)
 		}
 		e.actions[a.Name] = a
+	}
+	if older, ok := e.actions["generate_next_step"]; ok {
+		e.actions[taskSteps] = older
+	}
+	if section := e.settings.RailSettings["content_safety"]; section.Values["multilingual"] != nil {
+		e.warn(section.Pos, "multilingual has no effect: the refusal is the message \"refuse to respond\", whatever the user's language")
 	}
 	e.program = e.program.Over(library(), listed)
 	e.composes = e.settings.Converses() && (len(e.program.Intents) > 0 || e.hasOwnPrompt(taskGeneral))
@@ -125,7 +130,7 @@ func (e *Engine) Rail(stage check.Stage, name string) *guard.Rail {
 }
 
 func (e *Engine) describe() {
-	e.data = map[string]any{"custom_data": map[string]any{}, "passthrough": false, "enable_rails_exceptions": false}
+	e.data = map[string]any{}
 	maps.Copy(e.data, e.settings.Data)
 	texts := map[string]any{}
 	for _, message := range e.program.Messages {
@@ -177,9 +182,12 @@ func (e *Engine) prepareFlows() error {
 			}
 		}
 	}
-	undefined, warnings := e.program.Lint(roots)
+	undefined, warnings, advice := e.program.Lint(roots)
 	for _, fault := range undefined {
 		faults = append(faults, config.Pos(fault.Pos).Errorf("%s", fault.Message))
+	}
+	for _, note := range advice {
+		e.Advice = append(e.Advice, config.Pos(note.Pos).Errorf("%s", note.Message))
 	}
 	for _, warning := range warnings {
 		e.warn(config.Pos(warning.Pos), "%s", warning.Message)

@@ -14,6 +14,7 @@ import (
 	"github.com/handrail-llm/handrail/check"
 	"github.com/handrail-llm/handrail/internal/colang"
 	"github.com/handrail-llm/handrail/internal/guard"
+	"github.com/handrail-llm/handrail/internal/prompt"
 	"github.com/handrail-llm/handrail/internal/provider"
 	"github.com/handrail-llm/handrail/llm"
 	"github.com/handrail-llm/handrail/trace"
@@ -155,8 +156,9 @@ func (f *front) reply(text string, finish llm.Finish) error {
 // recover gives the errors of flows the form that NeMo Guardrails' clients expect.
 func (f *front) recover(err error) error {
 	if failed, ok := errors.AsType[*failure](err); ok && f.request.Route == "" {
-		f.resume(f.before) // flows forget the turn
-		if f.retracts {    // the action that failed may have been about to take a message back
+		f.resume(f.before) // the variables forget the turn, and every flow ends
+		f.machine.Running = nil
+		if f.retracts { // the action that failed may have been about to take a message back
 			f.held = nil
 		}
 		return f.reply(failed.reply, llm.Stopped)
@@ -232,7 +234,9 @@ func (f *front) settleBlock(chunk *llm.Chunk) error {
 		return violation(f.trace.Rail)
 	}
 	for i := range chunk.Deltas {
-		chunk.Deltas[i].Finish = llm.Stopped
+		if chunk.Deltas[i].Finish = llm.Stopped; f.stops[at].silent {
+			chunk.Deltas[i].Part.Text = ""
+		}
 	}
 	return nil
 }
@@ -283,7 +287,9 @@ func (f *front) explain() {
 		return
 	}
 	history, vars := f.history(f.request), maps.Clone(f.machine.Vars)
-	if (f.events == nil || f.trace.Status == trace.Blocked) && f.shown.Len() > 0 {
+	if at := slices.IndexFunc(f.stops, func(s stop) bool { return s.rail.Name == f.trace.Rail }); at >= 0 && f.trace.Status == trace.Blocked {
+		history = append(append(history, f.stops[at].events...), prompt.Event{Type: prompt.BotIntent, Text: "stop"})
+	} else if (f.events == nil || f.trace.Status == trace.Blocked) && f.shown.Len() > 0 {
 		history = append(history, note{}.replay(f.shown.String())...)
 	}
 	delete(vars, "config")

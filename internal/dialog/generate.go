@@ -36,9 +36,6 @@ func (x *run) decide(task string, vars colang.Vars) (lines []string, err error) 
 		req = withParams(req, x.Params)
 		req.Messages = append(req.Messages, x.feedback()...)
 	}
-	if task != taskValue { // which is an action, and is noted as one
-		x.decided(dialogFlows[task], "execute "+task, false)
-	}
 	reply, err := x.wholeReply(task, req)
 	for line := range strings.Lines((&shaper{}).add(reply, true)) {
 		if line = strings.TrimSpace(line); line != "" && !strings.HasPrefix(line, "```") {
@@ -50,7 +47,7 @@ func (x *run) decide(task string, vars colang.Vars) (lines []string, err error) 
 
 // dialogFlows name the dialog's own work as NeMo Guardrails' logs do.
 var dialogFlows = map[string]string{
-	taskGeneral: "generate user intent", taskIntent: "generate user intent", taskSingle: "generate user intent",
+	taskGeneral: "generate user intent", taskIntent: "generate user intent",
 	taskSteps: "generate next step", taskMessage: "generate bot message",
 }
 

@@ -171,18 +171,35 @@ func readVerdict(reply, parser string, q verdict.Question) (verdict.Verdict, err
 	// Such a reply rates both sides of the exchange, and only one is asked about.
 	if rating, err := verdict.JSON[map[string]any](reply, q.Judged, key); err == nil {
 		v, err := verdict.Read(colang.Text(rating[key]), q)
-		if listed, _ := rating["Safety Categories"].(string); v.Label != verdict.Safe {
-			for category := range strings.SplitSeq(listed, ",") {
-				if category = strings.TrimSpace(category); category != "" {
-					v.Categories = append(v.Categories, category)
-				}
-			}
-		}
-		return v, err
+		listed, _ := rating["Safety Categories"].(string)
+		return withCategories(v, listed), err
 	}
 	q.Keys, q.Scale = []string{strings.ToLower(key), other}, maps.Clone(q.Scale)
 	q.Scale["unharmful"] = verdict.Safe
-	return verdict.Read(reply, q)
+	reply, err := verdict.WithoutThinking(reply, q.Judged)
+	if err != nil {
+		return verdict.Verdict{}, err
+	}
+	var ratings, listed string
+	for line := range strings.Lines(reply) {
+		line = strings.TrimSpace(line)
+		if _, asked := without(line, key+":", other+":"); asked {
+			ratings += line + "\n"
+		} else if rest, found := without(line, "Safety Categories:"); found {
+			listed = rest
+		}
+	}
+	v, err := verdict.Read(ratings, q)
+	return withCategories(v, listed), err
+}
+
+func withCategories(v verdict.Verdict, listed string) verdict.Verdict {
+	for category := range strings.SplitSeq(listed, ",") {
+		if category = strings.TrimSpace(category); category != "" && v.Label != verdict.Safe {
+			v.Categories = append(v.Categories, category)
+		}
+	}
+	return v
 }
 
 func (j judge) hearing(x *run, args map[string]any) (h hearing, arg func(string) string) {

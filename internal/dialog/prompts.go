@@ -61,6 +61,7 @@ var promptRoles = map[string]llm.Role{"system": llm.System, "developer": llm.Sys
 var outputParsers = []string{
 	"user_intent", "bot_intent", "bot_message", "verbose_v1", "is_content_safe", "nemoguard_parse_prompt_safety", "nemoguard_parse_response_safety",
 	"nemotron_reasoning_parse_prompt_safety", "nemotron_reasoning_parse_response_safety",
+	"nemotron_content_safety_parse_prompt_safety", "nemotron_content_safety_parse_response_safety",
 }
 
 func compilePrompt(given config.Prompt, hooks Hooks) (*taskPrompt, error) {

@@ -13,7 +13,6 @@ import (
 	"github.com/handrail-llm/handrail/internal/config"
 	"github.com/handrail-llm/handrail/internal/guard"
 	"github.com/handrail-llm/handrail/internal/prompt"
-	"github.com/handrail-llm/handrail/llm"
 	"github.com/handrail-llm/handrail/trace"
 )
 
@@ -66,16 +65,18 @@ func (r *flowRail) study() {
 			switch {
 			case op.Kind == colang.Say:
 				texts, fixed := r.engine.fixedTexts(op.Name)
-				stops := flow.StopsAfter(i)
+				stops := flow.StopsAfter(i, r.Stage == check.StageInput && flow == r.flow)
 				if stops {
 					r.Says = append(r.Says, texts...)
 				}
 				// A turn that cannot be known by its refusal must be judged again when it is history.
-				r.History = r.History || !fixed || i > 0 && flow.Ops[i-1].Kind == colang.Say || !stops && flow != r.flow
+				r.History = r.History || !fixed || i > 0 && flow.Ops[i-1].Kind == colang.Say || !stops && (flow != r.flow || r.Stage == check.StageInput)
 				// A message that is checked in its turn must not be made while other rails run.
 				rewrites = rewrites || !stops && r.Stage == check.StageOutput || r.engine.messages[op.Name] == nil
 			case op.Kind == colang.Create && (op.Name == botMessageEvent || op.Name == prompt.BotMessage):
 				r.History, rewrites = true, true
+			case op.Kind == colang.Stop && flow.Pos.File != "":
+				r.Says = append(r.Says, "") // it may stop with nothing said
 			default:
 				rewrites = rewrites || op.Var != "" && op.Var == subjects[r.Stage] || op.Kind == colang.Execute && r.engine.actions[op.Name].Rewrites
 			}
@@ -114,6 +115,8 @@ func (r *flowRail) Check(ctx context.Context, in *check.Input) (check.Result, er
 	if err != nil {
 		return check.Result{}, err
 	}
+	// In NeMo Guardrails an input rail that ends on a message has answered the turn, even without "stop".
+	x.stopped = x.stopped || x.spoke && r.Stage == check.StageInput
 	if !in.Earlier && !trace.From(ctx).Shadow {
 		t.keep(x, given)
 	}
@@ -143,7 +146,7 @@ func (r *flowRail) variables(t *turn, in *check.Input) colang.Vars {
 	t.mu.Unlock()
 	if t.events == nil {
 		vars[userMessage], vars[lastUserMessage] = in.Turn.Question, in.Turn.Question
-		vars[lastBotMessage] = lastText(in.Turn.Request, llm.Assistant)
+		vars[lastBotMessage] = t.lastSaid(in.Turn.Request)
 	}
 	if asked, ok := t.given[r.gate]; ok && !t.composes { // each choice of the answer is checked
 		vars[r.gate] = asked
@@ -151,6 +154,7 @@ func (r *flowRail) variables(t *turn, in *check.Input) colang.Vars {
 	if subject := subjects[r.Stage]; subject != "" {
 		vars[subject] = in.Part.Text
 	}
+	vars["triggered_"+string(r.Stage)+"_rail"] = r.Flow
 	switch r.Stage {
 	case check.StageOutput:
 		if r.flow.FollowsBot() {
@@ -182,7 +186,7 @@ func (t *turn) keep(x *run, given colang.Vars) {
 		}
 	}
 	if x.stopped {
-		t.stops = append(t.stops, stop{x.rail.Rail, x.exception})
+		t.stops = append(t.stops, stop{x.rail.Rail, x.exception, x.own, x.said == nil})
 	} else if x.rail.Stage != check.StageOutput {
 		t.preface = append(t.preface, x.said...)
 	}

@@ -35,6 +35,10 @@ type run struct {
 	// own are the events of a rail's flow, which only its own prompts show.
 	own prompt.History
 
+	// intent is the user's, once it is known. spoke says that the latest step was a message.
+	intent string
+	spoke  bool
+
 	stopped   bool
 	reason    string
 	exception colang.Event
@@ -76,7 +80,7 @@ func (x *run) decided(flow, step string, writes bool) {
 }
 
 func (x *run) take(step *colang.Step) error {
-	switch step.Kind {
+	switch x.spoke = step.Kind == colang.Say; step.Kind {
 	case colang.Say:
 		x.decided(step.Flow.Name, step.Name, false)
 		if err := x.machine.Done(step, colang.Event{"type": colang.BotIntent, "intent": step.Name}); err != nil {
@@ -110,6 +114,9 @@ func (x *run) happen(step *colang.Step, event colang.Event) error {
 		return x.utter(colang.Text(event["text"]), false)
 	case kind == prompt.BotMessage:
 		return x.utter(colang.Text(event["script"]), true)
+	case kind == colang.UserIntent:
+		x.intent = colang.Text(event["intent"])
+		x.record(prompt.Event{Type: prompt.UserIntent, Text: x.intent})
 	case kind == colang.BotIntent:
 		return x.say(colang.Text(event["intent"]), "", nil)
 	case kind == "ContextUpdate":
@@ -138,12 +145,16 @@ func (x *run) say(intent, comment string, value any) error {
 	if !retracts {
 		x.record(prompt.Event{Type: prompt.BotIntent, Text: intent, Note: comment})
 	}
+	x.decided(dialogFlows[taskMessage], "execute "+retrieveAction, true)
 	if x.rail == nil {
-		x.decided(dialogFlows[taskMessage], "execute "+taskMessage, true)
 		x.drafted = nil
 		if err := x.retrieve(); err != nil {
 			return err
 		}
+	}
+	x.decided(dialogFlows[taskMessage], "execute "+taskMessage, true)
+	if replaced, err := x.delegate(taskMessage); replaced {
+		return err
 	}
 	switch {
 	case value != nil:

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/handrail-llm/handrail/llm"
 )
 
 // shaper takes a message out of a model's reply as the reply arrives. What it gives does not depend
@@ -20,10 +22,12 @@ type shaper struct {
 	started, quoted, ended bool
 	// nextTry keeps the time linear while text is held: it is the size at which to look again.
 	nextTry int
+	// part is the index of the text that [shaper.edit] has been given.
+	part int
 }
 
 var (
-	messageEnd = regexp.MustCompile(`"[ \t\r]*\n|\n(?:user "|User message:)`)
+	messageEnd = regexp.MustCompile(`"[ \t\r]*\n|\n(?:user |User message:)`)
 	lineBreak  = regexp.MustCompile(`\s*\n\s*`)
 )
 
@@ -66,6 +70,30 @@ func (s *shaper) add(more string, last bool) string {
 	s.held = append(s.held[:0], text[len(ready):]...)
 	s.nextTry = len(s.held) + len(s.held)/8
 	return s.tidy(ready)
+}
+
+// edit shapes the text of a chunk in place. If the chunk ends the answer and has no text of its
+// own, what was held comes in a further chunk, which must go first.
+func (s *shaper) edit(chunk *llm.Chunk) *llm.Chunk {
+	var latest *llm.Part
+	ends := false
+	for i := range chunk.Deltas {
+		d := &chunk.Deltas[i]
+		if ends = ends || d.Finish != ""; d.Part.Kind == llm.Text && !s.ended {
+			latest, s.part = &d.Part, d.Index
+			latest.Text = s.add(latest.Text, false)
+		}
+		ends = ends || d.End && d.Index == s.part && (s.started || len(s.held) > 0)
+	}
+	if !ends {
+		return nil
+	}
+	if rest := s.add("", true); latest != nil {
+		latest.Text += rest
+	} else if rest != "" {
+		return &llm.Chunk{ID: chunk.ID, Model: chunk.Model, Deltas: []llm.Delta{{Index: s.part, Part: llm.Part{Kind: llm.Text, Text: rest}}}}
+	}
+	return nil
 }
 
 // open returns the text from where the message starts, once that is certain.

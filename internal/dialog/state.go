@@ -207,7 +207,7 @@ func (c *conversation) readContext(known bool) error {
 		}
 		var vars colang.Vars
 		if err := json.Unmarshal([]byte(m.Text()), &vars); err != nil {
-			return llm.Errorf(http.StatusBadRequest, "invalid_request", "the content of a context message must be a JSON object of variables")
+			return llm.Errorf(http.StatusUnprocessableEntity, "invalid_request", "the content of a context message must be a JSON object of variables")
 		}
 		maps.Copy(c.given, vars)
 		maps.Copy(c.machine.Vars, vars)

@@ -44,16 +44,17 @@ func With(ctx context.Context, r Request) context.Context {
 
 // The variables that the dialog provides.
 const (
-	userMessage     = "user_message"
-	botMessage      = "bot_message"
-	lastUserMessage = "last_user_message"
-	lastBotMessage  = "last_bot_message"
-	relevantChunks  = "relevant_chunks"
-	skipOutputRails = "skip_output_rails"
+	userMessage       = "user_message"
+	botMessage        = "bot_message"
+	lastUserMessage   = "last_user_message"
+	lastBotMessage    = "last_bot_message"
+	relevantChunks    = "relevant_chunks"
+	skipOutputRails   = "skip_output_rails"
+	generationOptions = "generation_options"
 )
 
 // passing are the variables that each turn sets anew, and that are never stored.
-var passing = []string{"config", "event", userMessage, botMessage, lastUserMessage, lastBotMessage, "relevant_chunks_sep", "tool_message", "tool_calls"}
+var passing = []string{"config", "event", userMessage, botMessage, lastUserMessage, lastBotMessage, "relevant_chunks_sep", "tool_message", "tool_calls", generationOptions}
 
 // turn is what the rails and the dialog share during one request.
 type turn struct {
@@ -88,6 +89,9 @@ type turn struct {
 type stop struct {
 	rail      *guard.Rail
 	exception colang.Event
+	// events are the flow's own, and silent says that it gave no message.
+	events prompt.History
+	silent bool
 }
 
 func (e *Engine) newTurn(ctx context.Context) *turn {
@@ -100,6 +104,11 @@ func (e *Engine) newTurn(ctx context.Context) *turn {
 func (t *turn) resume(state colang.State) {
 	t.machine = t.program.Resume(state)
 	t.machine.Vars["config"] = t.data
+	on := func(stage check.Stage) bool { return !slices.Contains(t.Off, stage) }
+	t.machine.Vars[generationOptions] = map[string]any{"rails": map[string]any{
+		"input": on(check.StageInput), "retrieval": on(check.StageRetrieval), "output": on(check.StageOutput), "dialog": !t.NoAnswer,
+		"tool_input": on(check.StageToolResult), "tool_output": on(check.StageToolCall),
+	}}
 }
 
 func (t *turn) skips(rail *guard.Rail) bool {
@@ -122,6 +131,22 @@ func lastText(req *llm.Request, role llm.Role) any {
 		}
 	}
 	return nil
+}
+
+// lastSaid returns the bot's last message before this turn, or nil. A reply may hold several.
+func (t *turn) lastSaid(req *llm.Request) any {
+	reply, answered := lastText(req, llm.Assistant).(string)
+	if !answered {
+		return nil
+	}
+	if n := len(t.notes); n > 0 && len(t.notes[n-1].Lines) > 1 {
+		lines, counts := strings.Split(reply, "\n"), t.notes[n-1].Lines
+		for _, count := range counts[:len(counts)-1] {
+			lines = lines[min(count, len(lines)-1):]
+		}
+		return strings.Join(lines, "\n")
+	}
+	return reply
 }
 
 // note is what happened in an earlier turn, less the messages. Those come from the request, as the

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/nikolalohinski/gonja/v2/exec"
+
+	"github.com/handrail-llm/handrail/internal/colang"
 )
 
 // Messages prints as JSON, so that [Template.RenderMessages] reads back exactly what was there.
@@ -101,6 +103,17 @@ func filters() *exec.FilterSet {
 		}
 	}
 	return exec.NewFilterSet(map[string]exec.FilterFunction{
+		"percent": func(_ *exec.Evaluator, in *exec.Value, args *exec.VarArgs) *exec.Value {
+			values, err := colang.Value(args.First().ToGoSimpleType(false))
+			text := ""
+			if err == nil {
+				text, err = colang.Percent(in.String(), values)
+			}
+			if err != nil {
+				return exec.AsValue(err)
+			}
+			return exec.AsValue(text)
+		},
 		"colang":                     onText(func(s string, _ int) any { return s }),
 		"colang_without_identifiers": onText(func(s string, _ int) any { return speakers.Replace(s) }),
 		"remove_text_messages":       onText(func(s string, _ int) any { return withoutTexts(s) }),

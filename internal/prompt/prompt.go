@@ -38,9 +38,11 @@ var environment = sync.OnceValue(func() *exec.Environment {
 })
 
 var (
-	tag     = regexp.MustCompile(`(?s)\{\{.*?\}\}|\{%.*?%\}`)
-	opener  = regexp.MustCompile(`\{[{%#]`)
-	word    = regexp.MustCompile(`[\pL_][\pL\d_]*`)
+	tag    = regexp.MustCompile(`(?s)\{\{.*?\}\}|\{%.*?%\}`)
+	opener = regexp.MustCompile(`\{[{%#]`)
+	word   = regexp.MustCompile(`[\pL_][\pL\d_]*`)
+	// percent is Python's formatting, as in '%.2f' % price, which the library takes for arithmetic.
+	percent = regexp.MustCompile(`('[^']*%[^']*'|"[^"]*%[^"]*")\s*%\s*(\([^()]*\)|[\w.]+(?:\[[^\]]*\])*)`)
 	loading = regexp.MustCompile(`^\{%[-+]?\s*(include|import|from|extends)\b`)
 )
 
@@ -58,6 +60,7 @@ func Compile(source string, own ...string) (t *Template, err error) {
 	}
 	slices.Sort(t.words)
 	t.words = slices.Compact(t.words)
+	source = tag.ReplaceAllStringFunc(source, func(found string) string { return percent.ReplaceAllString(found, "($1 | percent($2))") })
 	defer survive(&err)
 	if t.jinja, err = exec.NewTemplate("", config.New(), only(source), withOwn(environment(), own)); err != nil {
 		return nil, fmt.Errorf("this is not valid Jinja: %w", errors.Unwrap(err)) // the outer error quotes the whole source
@@ -102,6 +105,26 @@ type none bool
 
 func (none) String() string { return "None" }
 
+func withNones(value any) any {
+	switch value := value.(type) {
+	case nil:
+		return none(false)
+	case []any:
+		items := make([]any, len(value))
+		for i, item := range value {
+			items[i] = withNones(item)
+		}
+		return items
+	case map[string]any:
+		fields := make(map[string]any, len(value))
+		for key, item := range value {
+			fields[key] = withNones(item)
+		}
+		return fields
+	}
+	return value
+}
+
 // Render fills in the template. A variable that is not given prints as nothing.
 func (t *Template) Render(vars map[string]any) (text string, err error) {
 	if t.jinja == nil {
@@ -117,8 +140,8 @@ func (t *Template) Render(vars map[string]any) (text string, err error) {
 		if fields, ok := value.(map[string]any); ok && !strings.Contains(t.source, name+".") && !strings.Contains(t.source, name+"[") {
 			value = colang.Simple(fields)
 		}
-		if data[name] = value; value == nil && !t.Mentions("none") && !t.Mentions("None") {
-			data[name] = none(false)
+		if data[name] = value; !t.Mentions("none") && !t.Mentions("None") && !t.Mentions("tojson") {
+			data[name] = withNones(value)
 		}
 	}
 	if apply, given := vars[OwnFilters].(Apply); given {

@@ -3,6 +3,7 @@ package server
 import (
 	"cmp"
 	"context"
+	"errors"
 	"net/http"
 	"slices"
 
@@ -35,6 +36,9 @@ func (s *Server) checks(shape func(*guard.Report, *trace.Trace, reports) any) ha
 			return err
 		}
 		app, err := s.appFor(r, body)
+		if refusal, ok := errors.AsType[*llm.Error](err); ok && refusal.Code == "config_unknown" && r.PathValue("config") == "" {
+			refusal.Status = http.StatusUnprocessableEntity // as NeMo Guardrails has it on this route
+		}
 		if err != nil {
 			return err
 		}

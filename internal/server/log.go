@@ -2,7 +2,9 @@ package server
 
 import (
 	"cmp"
+	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/handrail-llm/handrail/check"
@@ -14,11 +16,12 @@ type logWishes struct{ rails, calls, events, history bool }
 
 // generationLog is a trace in the shape of NeMo Guardrails' log.
 type generationLog struct {
-	Rails   []*activatedRail `json:"activated_rails"`
-	Stats   logStats         `json:"stats"`
-	Calls   []*loggedCall    `json:"llm_calls"`
-	Events  []map[string]any `json:"internal_events"`
-	History *string          `json:"colang_history"`
+	Rails []*activatedRail `json:"activated_rails"`
+	Stats logStats         `json:"stats"`
+	// These are null unless they were asked for.
+	Calls   any `json:"llm_calls"`
+	Events  any `json:"internal_events"`
+	History any `json:"colang_history"`
 }
 
 type logStats struct {
@@ -81,7 +84,7 @@ func logOf(t *trace.Trace, wanted logWishes) *generationLog {
 	steps := slices.Clone(t.Steps)
 	slices.SortStableFunc(steps, func(a, b trace.Step) int { return cmp.Compare(a.Offset, b.Offset) })
 	b := &logBuilder{trace: t, byRail: map[[2]string]*activatedRail{}}
-	b.Rails, b.Calls = []*activatedRail{}, []*loggedCall{}
+	b.Rails = []*activatedRail{}
 	for _, step := range steps {
 		if step.Kind == trace.RailStep {
 			b.addRail(step)
@@ -110,14 +113,14 @@ func logOf(t *trace.Trace, wanted logWishes) *generationLog {
 	if !wanted.rails {
 		b.Rails = []*activatedRail{}
 	}
-	if !wanted.calls {
-		b.Calls = nil
+	if wanted.calls {
+		b.Calls = b.calls
 	}
 	if wanted.events {
 		b.Events = t.Explanation.Events
 	}
 	if wanted.history {
-		b.History = &t.Explanation.History
+		b.History = t.Explanation.History
 	}
 	return &b.generationLog
 }
@@ -128,6 +131,7 @@ type logBuilder struct {
 	// byRail finds a rail by its stage and name. dialog holds the other entries, in order.
 	byRail map[[2]string]*activatedRail
 	dialog []*activatedRail
+	calls  []*loggedCall
 }
 
 func (b *logBuilder) add(kind, name string, when period) *activatedRail {
@@ -155,6 +159,13 @@ func (b *logBuilder) addDecision(d trace.Decision) {
 		b.dialog = append(b.dialog, rail)
 	}
 	rail.Decisions = append(rail.Decisions, d.Step)
+	if name, executes := strings.CutPrefix(d.Step, "execute "); executes {
+		rail.execute(name, periodOf(b.trace, d.Offset, 0))
+	}
+}
+
+func (r *activatedRail) execute(name string, when period) {
+	r.Actions = append(r.Actions, &loggedAction{Name: name, Params: map[string]any{}, Calls: []*loggedCall{}, period: when})
 }
 
 // ownerOf returns the entry for which a piece of work was done.
@@ -171,30 +182,36 @@ func (b *logBuilder) ownerOf(step trace.Step, when period) *activatedRail {
 	if owner == nil { // there is no dialog, and this is the answer
 		owner = b.add(generationRails, "generate user intent", when)
 		owner.Decisions, b.dialog = []string{"execute generate_user_intent"}, append(b.dialog, owner)
+		owner.execute("generate_user_intent", when)
 	}
-	owner.Finished = max(owner.Finished, when.Finished)
-	owner.Duration = owner.Finished - owner.Started
+	if slices.Contains(b.dialog, owner) {
+		owner.extend(when)
+	}
 	return owner
 }
 
+func (p *period) extend(over period) {
+	p.Finished = max(p.Finished, over.Finished)
+	p.Duration = p.Finished - p.Started
+}
+
+// addWork puts an action's result, or a call to a model, with the action that was begun last.
 func (b *logBuilder) addWork(step trace.Step) {
 	when, detail := periodOf(b.trace, step.Offset, step.Duration), cmp.Or(step.Detail, &trace.Detail{})
 	owner := b.ownerOf(step, when)
-	action := &loggedAction{Name: step.Name, Params: detail.Args, Value: detail.Value, Calls: []*loggedCall{}, period: when}
-	if action.Params == nil {
-		action.Params = map[string]any{}
+	if len(owner.Actions) == 0 { // it is a check, and no flow
+		owner.execute(owner.Name, when)
 	}
-	if step.Kind == trace.ActionStep {
-		owner.Actions = append(owner.Actions, action)
-		return
-	}
-	if n := len(owner.Actions); n > 0 && when.Started <= owner.Actions[n-1].Finished {
-		action = owner.Actions[n-1]
-	} else {
-		if action.Name = cmp.Or(step.Task, owner.Name); action.Name == "general" || action.Name == "generate user intent" {
-			action.Name = "generate_user_intent"
+	action := owner.Actions[0]
+	for _, later := range owner.Actions {
+		if later.Started <= when.Started {
+			action = later
 		}
-		owner.Actions = append(owner.Actions, action)
+	}
+	if action.extend(when); step.Kind == trace.ActionStep {
+		maps.Copy(action.Params, detail.Args)
+		action.Value = detail.Value
+		return
 	}
 	call := &loggedCall{
 		Task: step.Task, Model: step.Model, Prompt: detail.Prompt, Completion: detail.Completion, period: when,
@@ -204,7 +221,7 @@ func (b *logBuilder) addWork(step trace.Step) {
 		call.Task = "general"
 	}
 	call.Task = cmp.Or(call.Task, action.Name)
-	action.Calls, b.Calls = append(action.Calls, call), append(b.Calls, call)
+	action.Calls, b.calls = append(action.Calls, call), append(b.calls, call)
 	b.Stats.Count++
 	b.Stats.Calls += when.Duration
 	b.Stats.PromptTokens += call.PromptTokens

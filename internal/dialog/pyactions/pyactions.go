@@ -46,7 +46,7 @@ func Start(ctx context.Context, cfg *config.Config, log *slog.Logger) (*Code, er
 		return nil, err
 	}
 	pool, loaded, err := python.Start(ctx, python.Options{
-		Dirs: []string{cfg.Dir}, Log: log, StandIn: python.NeMo, Setup: python.Call{Operation: "load_actions", Args: args},
+		Dirs: []string{cfg.Dir}, Files: files, Log: log, StandIn: python.NeMo, Setup: python.Call{Operation: "load_actions", Args: args},
 	})
 	if err != nil {
 		return nil, config.Pos{File: cfg.Dialog.Python[0]}.Errorf("%w", err)
@@ -90,12 +90,7 @@ func (c *Code) Close() {
 
 // describe returns what the code knows as its config. It holds no key.
 func describe(cfg *config.Config) map[string]any {
-	data := map[string]any{
-		"custom_data": map[string]any{}, "prompts": []any{}, "instructions": []any{}, "rails": map[string]any{},
-		"lowest_temperature": cfg.Dialog.LowestTemperature, "colang_version": "1.0",
-	}
-	maps.Copy(data, cfg.Dialog.Data)
-	models := []any{}
+	data, models := maps.Clone(cfg.Dialog.Data), []any{}
 	for _, m := range cfg.Models {
 		parameters := map[string]any{}
 		if maps.Copy(parameters, m.Parameters); m.BaseURL != "" {
