@@ -18,6 +18,18 @@ import (
 
 const formatMarkdown = "markdown"
 
+// completeChecks offers a shell the names of the checks.
+func completeChecks(options Options) cobra.CompletionFunc {
+	return func(*cobra.Command, []string, string) (names []cobra.Completion, _ cobra.ShellCompDirective) {
+		if builder, err := assemble.NewBuilder(models.Options{}, options.Checks); err == nil {
+			for _, spec := range builder.Specs {
+				names = append(names, spec.Name)
+			}
+		}
+		return names, cobra.ShellCompDirectiveNoFileComp
+	}
+}
+
 func newCatalogue(options Options) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "catalogue [CHECK]",
@@ -25,6 +37,8 @@ func newCatalogue(options Options) *cobra.Command {
 		Short:   "List the checks, or describe one",
 		Example: "  handrail catalogue\n  handrail catalogue pii\n  handrail catalogue --config guardrails",
 		Args:    cobra.MaximumNArgs(1),
+
+		ValidArgsFunction: completeChecks(options),
 	}
 	format := formatFlag(cmd, formatMarkdown)
 	path := cmd.Flags().String("config", "", "a config, whose plugins are then listed too")

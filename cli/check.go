@@ -66,6 +66,7 @@ The exit code is 1 if any text was blocked or edited for a hit, and 3 if over 5%
 	}
 	flags.stage, flags.format = choiceFlag(cmd, "stage", "the stage that the text is of", stages...), formatFlag(cmd)
 	cmd.MarkFlagsMutuallyExclusive("config", "rail")
+	_ = cmd.RegisterFlagCompletionFunc("rail", completeChecks(options)) // the flag exists
 	return cmd
 }
 

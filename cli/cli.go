@@ -112,7 +112,13 @@ func newRoot(options Options) *cobra.Command {
 	return root
 }
 
+// release is set by the linker in a release's binaries.
+var release string
+
 func version() string {
+	if release != "" {
+		return release
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 		return info.Main.Version
 	}

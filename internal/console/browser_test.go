@@ -236,3 +236,19 @@ func TestBrowserSaysWhyThereIsNothingToShow(t *testing.T) {
 	b.open("nowhere")
 	b.see(".empty", "no such page")
 }
+
+func TestBrowserPlugin(t *testing.T) {
+	b := newBrowser(withPlugin(t))
+	const fileShown = "$('[name=file]').checkVisibility()"
+	b.open("catalogue/avoid")
+	b.until("$('[name=file]') && !" + fileShown)
+	b.click("[name=logged]")
+	b.set("[name=file]", "notes.txt")
+	b.see("#yaml", "file: notes.txt")
+	b.until(fileShown)
+	b.set("[name=word]", "none")
+	b.until("!" + fileShown + " && !$('#yaml').innerText.includes('notes.txt')")
+	b.set("#text", "none at all")
+	b.click("#run")
+	b.until("$('#results [data-tone=blocked]')")
+}

@@ -21,12 +21,24 @@ type checkInfo struct {
 	Name   string          `json:"name"`
 	Doc    string          `json:"doc"`
 	Params json.RawMessage `json:"params,omitempty"`
+	// Configs are those that have the check, if it comes from a plugin.
+	Configs []string `json:"configs,omitempty"`
 }
 
 func (c *console) checks(*http.Request) (any, error) {
 	var all []checkInfo
 	for _, spec := range c.Builder.Specs {
 		all = append(all, checkInfo{Name: spec.Name, Doc: spec.Doc, Params: spec.Params})
+	}
+	configs := c.Configs()
+	for _, id := range configs.IDs() {
+		for _, spec := range configs.Apps[id].Config.Checks {
+			at := slices.IndexFunc(all, func(known checkInfo) bool { return known.Name == spec.Name })
+			if at < 0 {
+				at, all = len(all), append(all, checkInfo{Name: spec.Name, Doc: spec.Doc, Params: spec.Params})
+			}
+			all[at].Configs = append(all[at].Configs, id)
+		}
 	}
 	return all, nil
 }
@@ -86,6 +98,10 @@ func (c *console) testRail(ctx context.Context, test *railTest) (any, error) {
 	if err != nil {
 		return nil, wire.Invalid("%s", withoutPositions(err))
 	}
+	defer app.Close()
+	if len(app.Rails) == 0 {
+		return nil, wire.Invalid("%s is turned off at the %s stage", test.Rail.Check, test.Rail.Stage)
+	}
 	return test.Sample.examine(ctx, app.Guard), nil
 }
 
@@ -94,8 +110,9 @@ func (c *console) draft(form *railForm) (*draft, error) {
 	if err != nil {
 		return nil, err
 	}
-	spec, known := c.Builder.Spec(form.Check)
-	if !known {
+	specs := c.Builder.SpecsFor(app.Config)
+	at := slices.IndexFunc(specs, func(spec check.Spec) bool { return spec.Name == form.Check })
+	if at < 0 {
 		return nil, wire.Invalid("there is no check %.80q", form.Check)
 	}
 	if !slices.Contains(check.Stages(), form.Stage) {
@@ -109,7 +126,7 @@ func (c *console) draft(form *railForm) (*draft, error) {
 		return nil, wire.Invalid("params must be a JSON object with no key given twice")
 	}
 	d := &draft{YAML: railYAML(form, params)}
-	d.load(app, spec, form.Stage)
+	d.load(app, specs[at], form.Stage)
 	return d, nil
 }
 
@@ -126,7 +143,7 @@ func (d *draft) load(beside *assemble.App, spec check.Spec, stage check.Stage) {
 			return
 		}
 	}
-	cfg.Dir, cfg.Models = beside.Config.Dir, beside.Config.Models
+	cfg.Dir, cfg.Models, cfg.Checks = beside.Config.Dir, beside.Config.Models, beside.Config.Checks
 	d.config = cfg
 }
 

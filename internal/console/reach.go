@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/handrail-llm/handrail/check"
 	"github.com/handrail-llm/handrail/internal/assemble"
 	"github.com/handrail-llm/handrail/internal/config"
 )
@@ -55,7 +56,10 @@ var reaches = map[string]reach{
 // vetReach returns an error if a rail could reach anything that the config's own rails do not. If
 // it reaches nothing at all, it is cheap to build.
 func vetReach(rail config.Rail, app *assemble.App) (cheap bool, err error) {
-	known := reaches[rail.Check]
+	known, isPlugin := pluginReach(rail.Check, app)
+	if !isPlugin {
+		known = reaches[rail.Check]
+	}
 	wanted, err := known.names(rail.Params)
 	if err != nil {
 		return false, err
@@ -64,8 +68,8 @@ func vetReach(rail config.Rail, app *assemble.App) (cheap bool, err error) {
 		known.data = append(slices.Clone(known.data), known.table)
 		delete(wanted, known.table)
 	}
-	if len(wanted) == 0 && known.selfContained {
-		return true, nil
+	if len(wanted) == 0 && (known.selfContained || isPlugin) {
+		return known.selfContained, nil
 	}
 	for _, served := range app.Rails {
 		// All must come from one rail, or one rail's key could be sent to another's endpoint.
@@ -81,6 +85,26 @@ func vetReach(rail config.Rail, app *assemble.App) (cheap bool, err error) {
 	return false, fmt.Errorf("%s could reach the server's files, environment or network, or download a model, "+
 		"so the console tests only what a rail of the config %q has; %s",
 		strings.Join(slices.Sorted(maps.Keys(wanted)), ", "), app.Config.ID, cure)
+}
+
+// pluginReach reads what a plugin's own schema marks as data. The config lists the plugin, so its
+// code is the operator's to run.
+func pluginReach(name string, app *assemble.App) (known reach, isPlugin bool) {
+	at := slices.IndexFunc(app.Config.Checks, func(spec check.Spec) bool { return spec.Name == name })
+	var schema struct {
+		Properties map[string]struct {
+			Data bool `json:"x-data"`
+		}
+	}
+	if at < 0 || json.Unmarshal(app.Config.Checks[at].Params, &schema) != nil {
+		return known, false
+	}
+	for key, property := range schema.Properties {
+		if property.Data {
+			known.data = append(known.data, key)
+		}
+	}
+	return known, true
 }
 
 // names returns the parameters that could name something. A list that asks for a model is just true.

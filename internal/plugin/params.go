@@ -29,6 +29,8 @@ type param struct {
 	SubParams              params
 	ParameterSetID         string
 	MinI, MaxI, MinD, MaxD *float64
+	// PlainData is Handrail's own. It says that the text names no file, address or the like.
+	PlainData bool
 
 	// key is the name under which a rail gives it.
 	key     string
@@ -123,8 +125,12 @@ func (all params) schema() *jsonschema.Schema {
 		if p.DefaultValue != nil {
 			property.Default, _ = json.Marshal(p.DefaultValue) // it was read from JSON
 		}
-		if p.visible != nil {
-			property.Extra = map[string]any{"x-visible": p.visible}
+		if property.Extra = map[string]any{}; p.visible != nil {
+			property.Extra["x-visible"] = p.visible
+		}
+		// The console lets a quick test give such a parameter any value.
+		if p.PlainData || p.Type == "LLM" || len(p.SelectChoices) > 0 && (p.Type == "SELECT" || p.Type == "MULTISELECT") {
+			property.Extra["x-data"] = true
 		}
 		if p.Mandatory && p.DefaultValue == nil && p.VisibilityCondition == "" {
 			s.Required = append(s.Required, p.key)

@@ -47,9 +47,10 @@
 /**
  * @typedef {{ type?: string | string[], title?: string, description?: string, default?: unknown, enum?: unknown[],
  *   format?: string, minimum?: number, maximum?: number, items?: Schema, properties?: Record<string, Schema>,
- *   required?: string[] }} Schema
+ *   required?: string[], "x-visible"?: Condition }} Schema
  */
-/** @typedef {{ name: string, doc: string, params?: Schema }} Check */
+/** @typedef {{ key?: string, equals?: string, not?: Condition, all?: Condition[], any?: Condition[] }} Condition */
+/** @typedef {{ name: string, doc: string, params?: Schema, configs?: string[] }} Check */
 /** @typedef {{ yaml: string, problem?: string, refusal?: string }} Draft */
 
 /**

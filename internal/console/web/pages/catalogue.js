@@ -32,13 +32,15 @@ export async function cataloguePage({ item, overview, signal }) {
  * @param {AbortSignal} leaving
  */
 function checkView(check, overview, leaving) {
-  const starter = starters.get(check.name) ?? {};
+  const configs = overview.configs.filter(({ id }) => check.configs?.includes(id) ?? true);
+  const served = configs.flatMap(({ rails }) => rails).find((rail) => rail.check === check.name);
+  const starter = starters.get(check.name) ?? { stage: served?.stage };
   const [summary, ...details] = prose(check.doc);
   const params = mappingEditor(check.params ?? {}, starter.params);
   const rail = railFields(starter);
-  const config = select(named(overview.configs.map(({ id }) => id)), overview.default || overview.configs[0].id, { id: "config" });
+  const config = select(named(configs.map(({ id }) => id)), (configs.find(({ id }) => id === overview.default) ?? configs[0]).id, { id: "config" });
   const readRail = () => ({ config: config.value, check: check.name, params: params.read(), ...rail.read() });
-  const test = quickTest(starter, readRail, leaving, overview.configs.length > 1 && field("With the models of", config));
+  const test = quickTest(starter, readRail, leaving, configs.length > 1 && field("With the models of", config));
 
   const yaml = h("pre", { id: "yaml" });
   const problem = h("div", { id: "problem" });

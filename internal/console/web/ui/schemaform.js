@@ -6,7 +6,7 @@ import { button, field, select, textBox } from "./controls.js";
 import { inline } from "./prose.js";
 
 /** @import { Child } from "../lib/dom.js" */
-/** @import { Schema } from "../lib/types.js" */
+/** @import { Condition, Schema } from "../lib/types.js" */
 /**
  * @typedef {object} Editor
  * @property {HTMLElement} node
@@ -30,15 +30,41 @@ export function mappingEditor(schema, initial, path = "") {
       if (required) return value ?? property.default;
       return JSON.stringify(value) === JSON.stringify(property.default) ? undefined : value;
     };
-    return { key, read, node: labelled(key, property, required, editor) };
+    return { key, read, property, node: labelled(key, property, required, editor) };
   });
+  /** @param {string} key */
+  function valueOf(key) {
+    const member = members.find((each) => each.key === key);
+    try {
+      return member?.read() ?? member?.property.default;
+    } catch {
+      return undefined; // reading the whole form reports it
+    }
+  }
+  function hideSome() {
+    for (const { property: { "x-visible": condition }, node } of members) node.hidden = !!condition && !holds(condition, valueOf);
+  }
+  hideSome();
   return {
-    node: h("div", { class: "fields" }, members.map(({ node }) => node)),
+    node: h("div", { class: "fields", oninput: hideSome }, members.map(({ node }) => node)),
     read() {
-      const entries = members.map(({ key, read }) => [key, read()]).filter(([, value]) => value !== undefined);
+      const entries = members.filter(({ node }) => !node.hidden).map(({ key, read }) => [key, read()]).filter(([, value]) => value !== undefined);
       return entries.length ? Object.fromEntries(entries) : undefined;
     },
   };
+}
+
+/**
+ * @param {Condition} condition
+ * @param {(key: string) => unknown} valueOf
+ * @returns {boolean}
+ */
+function holds({ key = "", equals, not, all, any }, valueOf) {
+  if (not) return !holds(not, valueOf);
+  if (all) return all.every((each) => holds(each, valueOf));
+  if (any) return any.some((each) => holds(each, valueOf));
+  const text = String(valueOf(key) ?? "");
+  return equals === undefined ? !["", "0", "false"].includes(text) : text === equals;
 }
 
 /**
