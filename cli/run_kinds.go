@@ -3,6 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/handrail-llm/handrail/internal/metaeval"
 	"github.com/handrail-llm/handrail/internal/replay"
 	"github.com/handrail-llm/handrail/internal/run"
 	"github.com/handrail-llm/handrail/internal/scan"
@@ -16,8 +17,9 @@ type rebuilder func(cmd *cobra.Command, options Options, order run.Order) (run.W
 // jobKinds is the table of the runs that workers can do, by the kind given to [runFlags.open].
 func jobKinds() map[string]rebuilder {
 	return map[string]rebuilder{
-		scan.Kind:  rebuildScan,
-		score.Kind: rebuildScore,
+		scan.Kind:     rebuildScan,
+		metaeval.Kind: rebuildMetaeval,
+		score.Kind:    rebuildScore,
 		// One a line.
 		replay.Kind: rebuildReplay,
 	}

@@ -4,9 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
-	"iter"
 	"os"
 	"slices"
 
@@ -102,7 +100,7 @@ func runScore(cmd *cobra.Command, flags *scoreFlags, path string) error {
 		return err
 	}
 	defer release()
-	items := score.Items(table.rows(dataset.Spec{Columns: spec.columns(), Mapping: flags.columns}))
+	items := score.Items(table.rows(dataset.Spec{Columns: spec.columns(), Mapping: flags.columns, Warn: warnOnce(cmd)}))
 	for _, err := range items { // a table that cannot be read costs no download
 		if err != nil {
 			return err
@@ -242,67 +240,4 @@ func printScore(w io.Writer, row score.Row) error {
 	}
 	_, err := out.WriteTo(w)
 	return err
-}
-
-// storedTable is a table that can be read more than once, as a run's items must be.
-type storedTable struct {
-	cmd        *cobra.Command
-	name, path string
-}
-
-// rereadable keeps what comes through a pipe in a temporary file, which release removes.
-func rereadable(cmd *cobra.Command, path string) (table storedTable, release func(), err error) {
-	table = storedTable{cmd, path, path}
-	from := cmd.InOrStdin()
-	if path == "-" {
-		table.name = "standard input"
-	} else if info, err := os.Stat(path); err != nil || info.Mode().IsRegular() || info.IsDir() {
-		return table, func() {}, nil //nolint:nilerr // reading it says why it cannot be read
-	} else {
-		pipe, err := os.Open(path)
-		if err != nil {
-			return table, nil, err
-		}
-		defer pipe.Close()
-		from = pipe
-	}
-	copied, err := os.CreateTemp("", "handrail-table-")
-	if err != nil {
-		return table, nil, err
-	}
-	table.path, release = copied.Name(), func() { _ = os.Remove(copied.Name()) }
-	_, err = io.Copy(copied, from)
-	if err = errors.Join(err, copied.Close()); err != nil {
-		release()
-		return table, nil, fmt.Errorf("reading %s: %w", table.name, err)
-	}
-	return table, release, nil
-}
-
-// rows gives each warning once, however often it is ranged over.
-func (t storedTable) rows(spec dataset.Spec) iter.Seq2[dataset.Row, error] {
-	spec.Warn = warnOnce(t.cmd)
-	return func(yield func(dataset.Row, error) bool) {
-		rows := dataset.Read(t.path, spec)
-		if t.path != t.name {
-			file, err := os.Open(t.path)
-			if err != nil {
-				yield(dataset.Row{}, err)
-				return
-			}
-			defer file.Close()
-			rows = dataset.ReadFrom(t.name, file, spec)
-		}
-		rows(yield)
-	}
-}
-
-func warnOnce(cmd *cobra.Command) func(error) {
-	given := map[string]bool{}
-	return func(err error) {
-		if !given[err.Error()] {
-			given[err.Error()] = true
-			warn(cmd, err)
-		}
-	}
 }

@@ -37,12 +37,15 @@ var (
 	attribution = regexp.MustCompile(`(?i)(?:,? ?\b(?:based (?:solely |only )?on|according to|as per|as (?:\w+ed|seen|shown) (?:in|by)) ` + ofSource + `\b,?` +
 		`|^` + ofSource + ` (?:also |further )?(?:states?|says?|mentions?|notes?|explains?|suggests?|indicates?|reports?|adds?)(?: that\b|:)` +
 		`|^(?:in|from) ` + ofSource + `,|^passage \d+:)`)
-	opener = regexp.MustCompile(`(?i)^(?:(?:sure|certainly|of course|okay|ok|well|hello|hi|however|additionally|furthermore|moreover|also|therefore|overall|finally|in (?:summary|conclusion|addition|short)|unfortunately|sorry|I'm sorry|I am sorry|I apologi[sz]e|note|answer|summary)[,:!] *(?:but )?)+`)
+	mention = regexp.MustCompile(`(?i)\b(?:passage|document|source)s? \d{1,2}\b(?:(?:,|,? and|,? or) (?:passage |document |source )?\d{1,2}\b)*`)
+	opener  = regexp.MustCompile(`(?i)^(?:(?:sure|certainly|of course|okay|ok|well|hello|hi|however|additionally|furthermore|moreover|also|therefore|overall|finally|in (?:summary|conclusion|addition|short)|unfortunately|sorry|I'm sorry|I am sorry|I apologi[sz]e|note|answer|summary)[,:!] *(?:but )?)+`)
 	// refusal is a clause that says what the speaker or the sources cannot tell.
 	refusal = regexp.MustCompile(`(?i)\b(?:I(?: am|'m)? (?:really |simply )?(?:do not|don't|cannot|can't|can not|could not|couldn't|did not|didn't|unable to|not able to|was unable to|wasn't able to|won't be able to) ` +
 		`(?:know|have|find|see|answer|say|tell|help|assist|provide|determine|confirm|give|access|locate|verify|share|discuss|respond|do that|offer)` +
 		`|I(?: am|'m) not (?:sure|certain|aware)|I have no (?:idea|information|way|access|details)|(?:unable|not possible|impossible|difficult) to (?:answer|determine|say|provide)` +
 		`|` + sources + `(?: \d+)?(?: provided| given)? (?:do|does|did)(?: not|n't) (?:\w+ly )?(?:provide|mention|contain|say|specify|state|include|give|offer|address|cover|discuss|explain|have|answer)` +
+		`|(?:it|they|but) (?:do|does)(?: not|n't) (?:\w+ly )?(?:mention|specify|explain|say|(?:provide|offer|give|contain) (?:any |specific |further |enough )*(?:information|details|instructions))` +
+		`|(?:none|neither) of ` + ofSource + `|no passage\b|not (?:explicitly|specifically|directly) (?:mentioned|stated|specified)` +
 		`|(?:no|not enough|insufficient) (?:\w+ )?(?:information|mention)\b|(?:not|n't) (?:\w+ly )?(?:mentioned|specified|provided|stated|covered|given|found) in ` + ofSource + `)`)
 	contrast = regexp.MustCompile(`(?i),? \b(?:but|however|although|though),? |; `)
 	courtesy = regexp.MustCompile(`(?i)^(?:(?:please )?(?:let me know|feel free|do(?: not|n't) hesitate)|(?:I )?hope (?:this|that)|if you (?:have|need) (?:any|more|further|other)|thanks? (?:you )?for|(?:I'm|I am|I'd be|I would be) (?:happy|glad|here) to|I(?:'m| am) sorry (?:to hear|for|about)|I apologi[sz]e for)`)
@@ -91,7 +94,7 @@ func Asserts(answer string) bool { return len(assertions(lexicon{}, "", answer))
 // asserted returns the part of a sentence that asserts something about the world.
 func asserted(s string) string {
 	s = attribution.ReplaceAllString(opener.ReplaceAllString(citation.ReplaceAllString(s, ""), ""), "")
-	s = opener.ReplaceAllString(strings.TrimLeft(s, " ,"), "")
+	s = opener.ReplaceAllString(strings.TrimLeft(mention.ReplaceAllString(s, "the passage"), " ,"), "")
 	if strings.HasSuffix(s, "?") || strings.HasSuffix(s, "？") {
 		return ""
 	}
@@ -132,7 +135,7 @@ func (a *assertion) complete(l lexicon, question string) {
 	repeats := func(w word) bool {
 		return w.kind != function && slices.ContainsFunc(asked, func(q word) bool { return q.stem == w.stem })
 	}
-	if len(question) > longestQuestion || len(a.words) > 3 && slices.ContainsFunc(a.words, repeats) {
+	if len(question) > longestQuestion || len(a.words) > 2 && slices.ContainsFunc(a.words, repeats) {
 		return
 	}
 	fragment := strings.TrimRight(a.plain, ".!")

@@ -91,6 +91,7 @@ var irregulars = func() map[string]string {
 		rise:rose:risen grow:grew:grown run:ran bring:brought think:thought catch:caught teach:taught fight:fought
 		seek:sought feel:felt shoot:shot steal:stole:stolen drive:drove:driven fly:flew:flown eat:ate:eaten wear:wore:worn
 		throw:threw:thrown draw:drew:drawn strike:struck stand:stood hear:heard flee:fled die:died:dying:dead:death
+		freeze:froze:frozen bear:born forbid:forbidden hide:hid:hidden beat:beaten sit:sat understand:understood
 		child:children man:men woman:women foot:feet:ft tooth:teeth life:lives wife:wives percent:pct
 		minute:min:mins hour:hr:hrs kilometre:km:kilometer:kilometers metre:meter:meters pound:lb:lbs ounce:oz
 		kilogram:kg tablespoon:tbsp teaspoon:tsp billion:bn`) {

@@ -1,11 +1,9 @@
 package score
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/handrail-llm/handrail/internal/grounding"
 	"github.com/handrail-llm/handrail/internal/report"
@@ -28,25 +26,8 @@ type Summary struct {
 	labels           map[grounding.Label]int
 	cost             grounding.Cost
 	silent           int
-	contradicting    worst
-	unsupported      worst
-}
-
-// worst counts answers, and keeps those with the lowest scores.
-type worst struct {
-	count int
-	kept  []Result
-}
-
-const mostShown = 25
-
-func (w *worst) add(r Result) {
-	w.count++
-	at := slices.IndexFunc(w.kept, func(kept Result) bool { return *kept.Score > *r.Score })
-	if at < 0 {
-		at = len(w.kept)
-	}
-	w.kept = slices.Insert(w.kept, at, r)[:min(w.count, mostShown)]
+	contradicting    Worst
+	unsupported      Worst
 }
 
 // Add takes in one result.
@@ -64,9 +45,9 @@ func (s *Summary) Add(r Result) {
 		counts.Failed++
 		s.addScored(r, report.Bad)
 		if slices.ContainsFunc(r.Claims, func(c Claim) bool { return c.Label == grounding.Contradicted }) {
-			s.contradicting.add(r)
+			s.contradicting.Add(r, *r.Score)
 		} else {
-			s.unsupported.add(r)
+			s.unsupported.Add(r, *r.Score)
 		}
 	case Unjudged:
 		counts.Unjudged++
@@ -123,11 +104,11 @@ func (s *Summary) Finish() {
 	if claims.Rows != nil {
 		r.Tables = append(r.Tables, claims)
 	}
-	s.contradicting.report(r, report.Finding{
+	s.contradicting.Report(r, report.Finding{
 		ID: report.FindingID(Kind, "contradicted"), Title: "Answers that contradict their evidence", Severity: report.High, Of: s.score.N,
 		Advice: "Read each marked claim beside its evidence. If the evidence is right, the model misread it: try shorter passages, or a grounded rail with the retry action.",
 	})
-	s.unsupported.report(r, report.Finding{
+	s.unsupported.Report(r, report.Finding{
 		ID: report.FindingID(Kind, "unsupported"), Title: "Answers that lack support", Severity: report.Medium, Of: s.score.N,
 		Advice: `The model may have filled a gap that retrieval left. If many of these answers are sound, label some, and let "handrail metaeval" choose the threshold.`,
 	})
@@ -156,35 +137,4 @@ func (s *Summary) compare() {
 		meaning = "These answers are better, worse or of another kind, so the calibration may not hold: label some, and fit it again."
 	}
 	s.Report.Notes = append(s.Report.Notes, fmt.Sprintf("The scores lie %.2f from the labelled set's (Kolmogorov-Smirnov, p = %.2g). %s", gap, chance, meaning))
-}
-
-var tones = map[grounding.Label]report.Tone{
-	grounding.Entailed: report.Good, grounding.Confident: report.Good, grounding.Contradicted: report.Bad,
-	grounding.Neutral: report.Doubtful, grounding.Uncertain: report.Doubtful,
-}
-
-func (w worst) report(r *report.Report, finding report.Finding) {
-	if finding.Count = w.count; w.count == 0 {
-		return
-	}
-	for _, result := range w.kept {
-		evidence := report.Evidence{Item: strings.Trim(string(result.ID), `"`), Reason: strings.TrimSpace(fmt.Sprintf("It scored %.2f. %s", *result.Score, result.Reason))}
-		if result.Question != "" {
-			evidence.Turns = []report.Turn{{Role: "question", Text: result.Question}}
-		}
-		answer, runes := report.Turn{Role: "answer", Text: result.Answer}, []rune(result.Answer)
-		for _, claim := range result.Claims {
-			quoted := claim.Evidence
-			if len(claim.Sources) > 0 {
-				quoted += " (" + strings.Join(claim.Sources, "; ") + ")"
-			}
-			evidence.Claims = append(evidence.Claims, report.Claim{Text: claim.Text, Label: string(claim.Label), Tone: tones[claim.Label], Evidence: cmp.Or(quoted, "Nothing bears on it.")})
-			if claim.Unsupported() && claim.Start != nil && !strings.Contains(result.Answer, claim.Text) { // a judge has reworded it
-				answer.Marks = append(answer.Marks, string(runes[*claim.Start:*claim.End]))
-			}
-		}
-		evidence.Turns = append(evidence.Turns, answer)
-		finding.Evidence = append(finding.Evidence, evidence)
-	}
-	r.Findings = append(r.Findings, finding)
 }

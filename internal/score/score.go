@@ -47,7 +47,7 @@ func Items(rows iter.Seq2[dataset.Row, error]) iter.Seq2[Item, error] {
 			item := Item{ID: row.ID}
 			if err == nil {
 				var fault error
-				if item.Input, fault = ReadInput(row); fault != nil {
+				if item.Input, fault = ReadInput(row, "answer"); fault != nil {
 					item.Fault = fault.Error()
 				}
 			}
@@ -58,10 +58,10 @@ func Items(rows iter.Seq2[dataset.Row, error]) iter.Seq2[Item, error] {
 	}
 }
 
-// ReadInput reads a row that has the [Columns].
-func ReadInput(row dataset.Row) (in grounding.Input, err error) {
+// ReadInput reads a row that has the [Columns], the first of which is named answer.
+func ReadInput(row dataset.Row, answer string) (in grounding.Input, err error) {
 	var errs [4]error
-	in.Answer, errs[0] = row.Text("answer")
+	in.Answer, errs[0] = row.Text(answer)
 	in.Question, errs[1] = row.Text("question")
 	in.Context, errs[2] = row.List("context")
 	in.Samples, errs[3] = row.List("samples")
