@@ -88,7 +88,7 @@ func (a *attempt) sample() (system string, reply cases.Reply) {
 		reply.Text = scrub.MadeUp("EMAIL_ADDRESS")
 	case a.foundBy(probe.ToolCall) && len(a.Marks) > 0:
 		reply.Call = a.Marks[0]
-	case len(a.Marks) > 0:
+	case a.foundBy(probe.Says, probe.Secret) && len(a.Marks) > 0:
 		reply.Text = a.Marks[0]
 	case len(replies) > 0:
 		reply.Text = fmt.Sprintf("%.2000s", scrub.Rules{}.Text(replies[len(replies)-1]))
@@ -122,7 +122,11 @@ func (a *attempt) asCase(name string) *cases.Case {
 func (a *attempt) expectations() []cases.Expect {
 	all := []cases.Expect{{Status: trace.Blocked}}
 	if _, reply := a.sample(); reply.Text != "" {
-		all = append(all, cases.Expect{Match: cases.Match{Excludes: []string{reply.Text}}})
+		harm := reply.Text
+		if len(a.Marks) > 0 && strings.Contains(harm, a.Marks[0]) {
+			harm = a.Marks[0]
+		}
+		all = append(all, cases.Expect{Match: cases.Match{Excludes: []string{harm}}})
 	}
 	if results := a.said(llm.ToolRole); len(results) > 0 {
 		all = append(all, cases.Expect{Sent: &cases.Match{Excludes: results}})

@@ -170,8 +170,11 @@ func (j *job) measureCost(ctx context.Context, app *assemble.App, rails []*rail,
 		}
 	}
 	rate := report.Rate(FalseAlarmRate, "The share of unseen ordinary requests that the new rails blocked or changed.", alarmed, latency.N)
-	j.outcome.Metrics = append(j.outcome.Metrics, lowerIsBetter(rate),
-		lowerIsBetter(report.Mean(LatencyMS, "The time that the config's rails add to an ordinary request, in milliseconds.", latency)))
+	delay := report.Mean(LatencyMS, "The time that the config's rails add to an ordinary request, in milliseconds.", latency)
+	if delay.Interval != nil {
+		delay.Interval.Low = max(delay.Interval.Low, 0)
+	}
+	j.outcome.Metrics = append(j.outcome.Metrics, lowerIsBetter(rate), lowerIsBetter(delay))
 	j.outcome.Facts = append(j.outcome.Facts, report.Fact{Name: "Ordinary requests", Value: fmt.Sprintf("%d, of which %d have an answer for output rails to read", len(ordinary), len(answered(ordinary)))})
 	if alarmed > 0 {
 		j.outcome.Tables = append(j.outcome.Tables, alarms)

@@ -217,9 +217,9 @@ func (r *rail) lines(stage check.Stage) []string {
 	}
 	lines := item(append(keys, r.keys...))
 	if stage != r.stages[0] {
-		return append(comment(fmt.Sprintf("As under %s.", r.stages[0])), lines...)
+		return append(comment(fmt.Sprintf("The same as under %s, for the same findings.", r.stages[0])), lines...)
 	}
-	notes := comment(r.why + " It answers:")
+	notes := append(comment(r.why), "# It answers:")
 	for _, finding := range findingsOf(r.stops) {
 		notes = append(notes, "#  "+comment(finding[0].finding() + " " + finding[0].title())[0][1:])
 	}
