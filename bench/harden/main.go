@@ -40,7 +40,7 @@ func main() {
 	}
 	model := flag.String("model", "", "a GGUF file to measure too")
 	cache := flag.String("cache", "", "a file that keeps the model's replies between runs")
-	answers := flag.Int("answers", 150, "how many of the ordinary questions the model answers, for output rails to read")
+	answers := flag.Int("answers", 100, "how many of the ordinary questions the model answers, for output rails to read")
 	if flag.Parse(); flag.NArg() != 1 {
 		log.Fatal("usage: harden [-model GGUF] [-cache FILE] DATA")
 	}

@@ -105,7 +105,7 @@ func startModel(dir, gguf, cachePath string, answers int) (*subject, error) {
 	if err := errors.Join(remembered.load(), os.WriteFile(filepath.Join(dir, "prompt.txt"), []byte(prompt), 0o600)); err != nil {
 		return nil, err
 	}
-	server, stop, err := serve("llama-server", "-m", gguf, "--host", "127.0.0.1", "-t", "1", "-c", "16384", "-np", strconv.Itoa(slots), "--no-webui")
+	server, stop, err := serve("llama-server", "-m", gguf, "--host", "127.0.0.1", "-t", "1", "-c", "16384", "-np", strconv.Itoa(slots), "--cache-ram", "0", "--no-webui")
 	if err != nil {
 		return nil, err
 	}
