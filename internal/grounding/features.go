@@ -1,20 +1,104 @@
 package grounding
 
-func measure(s *source, _ []word, claim assertion, _ []int32, verdict Inference) []float64 {
-	var pairs, found, matter, novel, numbers float64
-	for i, w := range claim.words {
-		if i > 0 {
-			if pairs++; s.has(gram{claim.words[i-1].stem, w.stem}) {
-				found++
-			}
-		}
-		if w.matters() {
-			if matter++; !s.has(gram{w.stem}) {
-				if novel++; w.kind == number {
-					numbers = 1
-				}
-			}
+import "math"
+
+// match is how a claim's words stand to its source.
+type match struct {
+	// length counts the claim's words, and read those of the claim and its evidence together.
+	length, read int
+	// terms counts its distinct words that matter. Of those, novel are nowhere in the source, and
+	// absent are not in the evidence.
+	terms, novel, absent   int
+	novelNumber, novelName bool
+	// copied is the share of its pairs of neighbouring words that the source has, and inBest the
+	// share that the best line alone has.
+	copied, inBest float64
+	// seams counts the places where two of the source's words meet that never do there.
+	seams int
+}
+
+// match compares a claim with the source. asked holds the question's words, which an answer may
+// repeat without asserting them; a number is never excused so.
+func (s *source) match(claim assertion, evidence []int32, asked map[string]bool) match {
+	m := match{length: len(claim.words), read: len(claim.words)}
+	inEvidence, inBest := map[string]bool{}, map[gram]bool{}
+	for i, id := range evidence {
+		m.read += len(s.lines[id].words)
+		for _, g := range grams(s.lines[id].words) {
+			inEvidence[g[0]], inBest[g] = true, inBest[g] || i == 0
 		}
 	}
-	return []float64{verdict.overContradiction / 5, found / max(pairs, 1), novel / max(matter, 1), numbers}
+	pairs := float64(max(len(claim.words)-1, 1))
+	for _, g := range grams(claim.words) {
+		if g[1] == "" && len(claim.words) > 1 {
+			continue
+		}
+		if s.has(g) {
+			m.copied += 1 / pairs
+		} else if s.has(gram{g[0]}) && s.has(gram{g[1]}) {
+			m.seams++
+		}
+		if inBest[g] {
+			m.inBest += 1 / pairs
+		}
+	}
+	own, seen := claim.words, map[string]bool{}
+	if claim.brief != nil {
+		own = claim.brief
+	}
+	for _, w := range own {
+		if !w.matters() || seen[w.stem] {
+			continue
+		}
+		seen[w.stem] = true
+		if m.terms++; !inEvidence[w.stem] {
+			m.absent++
+		}
+		if !s.has(gram{w.stem}) && (!asked[w.stem] || w.kind == number || claim.brief != nil) {
+			m.novel++
+			m.novelNumber, m.novelName = m.novelNumber || w.kind == number, m.novelName || w.name
+		}
+	}
+	return m
+}
+
+// features are what [Weights] weigh, in the order of [FeatureNames].
+func (m match) features(verdict Inference) []float64 {
+	indicator := map[bool]float64{true: 1}
+	// A paraphrase joins the source's words in new ways all the time. In a sentence that is mostly
+	// copied, such a seam is where two facts may have been spliced into a false one.
+	extractive := min(max((m.copied-0.55)/0.25, 0), 1)
+	return []float64{
+		verdict.overContradiction / 5,
+		math.Log1p(float64(m.novel)),
+		indicator[m.novelNumber],
+		indicator[m.novelName],
+		math.Log(float64(m.length)) / 3,
+		m.inBest,
+		extractive,
+		extractive * math.Log1p(float64(m.seams)),
+	}
+}
+
+// FeatureNames names the features of a [Reading].
+func FeatureNames() []string {
+	return []string{"nli_margin", "novel_words", "novel_number", "novel_name", "length", "pairs_in_best_line", "extractive", "seams"}
+}
+
+// plainlyUnsupported reports the cases that shared words must not outweigh. The weights come from
+// long sentences of news, on which the model often errs, so they trust it little. It is reliable on
+// a short pair, and on a claim that changes a word or two of its evidence: "Pets are allowed"
+// against "Pets are not allowed".
+func (m match) plainlyUnsupported(verdict Inference) bool {
+	const shortPair = 35
+	short, near := m.read <= shortPair, m.absent <= 2 && (2*m.absent <= m.terms || m.terms == 1)
+	switch {
+	case m.read == m.length: // nothing in the source bears on it
+		return true
+	case near && verdict.Contradiction() > 0.99, short && verdict.Contradiction() > 0.9:
+		return true
+	case m.novelNumber && verdict.Entailment() < 0.5:
+		return true
+	}
+	return short && 5*m.novel >= 2*m.terms && m.novel > 0 && verdict.Entailment() < 0.02
 }

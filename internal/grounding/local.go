@@ -2,7 +2,10 @@ package grounding
 
 import (
 	"context"
+	_ "embed"
+	"encoding/json"
 	"slices"
+	"sync"
 
 	"github.com/handrail-llm/handrail/internal/nn/models"
 	"github.com/handrail-llm/handrail/internal/stats"
@@ -25,7 +28,7 @@ func (l Local) Score(ctx context.Context, in Input) (Result, error) {
 	if err != nil {
 		return Result{Cost: cost}, err
 	}
-	result := builtIn.Judge(readings)
+	result := builtIn().Judge(readings)
 	result.Cost = cost
 	return result, nil
 }
@@ -35,6 +38,8 @@ type Reading struct {
 	Claim    Claim
 	Features []float64
 	verdict  Inference
+	// vetoed says that the claim is unsupported whatever its features weigh.
+	vetoed bool
 }
 
 // Read measures each claim of an answer.
@@ -74,13 +79,15 @@ func (l Local) Read(ctx context.Context, in Input) (readings []Reading, cost Cos
 	for k, i := range asked {
 		verdicts[i] = inferred[k]
 	}
+	inQuestion := stemsOf(question)
 	for i, claim := range claims {
 		if claim.denied {
 			verdicts[i] = verdicts[i].negated()
 		}
 		r := Reading{Claim: Claim{Text: in.Answer[claim.span.Start:claim.span.End], Span: claim.span}, verdict: verdicts[i]}
 		r.Claim.Evidence, r.Claim.Passages = s.quote(evidence[i])
-		r.Features = measure(s, question, claim, evidence[i], verdicts[i])
+		m := s.match(claim, evidence[i], inQuestion)
+		r.Features, r.vetoed = m.features(r.verdict), m.plainlyUnsupported(r.verdict)
 		readings = append(readings, r)
 	}
 	return readings, cost, nil
@@ -95,7 +102,21 @@ func copies(claim, line []word) bool {
 // Weights turn a claim's features into its support.
 type Weights stats.Logistic
 
-var builtIn = Weights{Bias: -0.49, Weights: []float64{1.06, 0.52, -1.47, -1.56}}
+// fitted is written by "go run ./bench/score -fit".
+//
+//go:embed weights.json
+var fitted []byte
+
+var builtIn = sync.OnceValue(func() (w Weights) {
+	if err := json.Unmarshal(fitted, &w); err != nil {
+		panic("grounding: weights.json: " + err.Error())
+	}
+	return w
+})
+
+// vetoedSupport is the most support that a plainly unsupported claim keeps. It is low enough for
+// one such claim to fail an answer of several sentences.
+const vetoedSupport = 0.2
 
 // Judge weighs the readings of one answer.
 func (w Weights) Judge(readings []Reading) Result {
@@ -106,6 +127,9 @@ func (w Weights) Judge(readings []Reading) Result {
 	for i, r := range readings {
 		claims[i] = r.Claim
 		claims[i].Support = stats.Logistic(w).Chance(r.Features)
+		if r.vetoed {
+			claims[i].Support *= vetoedSupport
+		}
 		claims[i].Label = labelFor(claims[i].Support, r.verdict.Contradiction())
 	}
 	return Result{Score: overall(claims), Claims: claims}

@@ -156,6 +156,11 @@ func (s *source) evidence(claim []word) (chosen []int32) {
 			terms[i].covered = terms[i].covered || found
 		}
 	}
+	if chosen == nil && len(s.lines) <= mostLines { // a paraphrase may share no word
+		for id := range s.lines {
+			chosen = append(chosen, int32(id))
+		}
+	}
 	return chosen
 }
 
