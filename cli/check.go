@@ -14,13 +14,14 @@ import (
 	"github.com/handrail-llm/handrail/internal/config"
 	"github.com/handrail-llm/handrail/internal/guard"
 	"github.com/handrail-llm/handrail/internal/nn/models"
+	"github.com/handrail-llm/handrail/internal/run"
 )
 
 type checkFlags struct {
 	config, upstream, input string
 	rails, settings         []string
 	columns                 map[string]string
-	concurrency             int
+	pace                    run.Options
 	stage, format           *choice
 	// text holds what the flags say of the conversation. A row's own columns win.
 	text guard.Text
@@ -59,7 +60,7 @@ The exit code is 1 if any text was blocked or edited for a hit, and 3 if over 5%
 	f.StringVar(&flags.text.System, "system", "", "the system message, for checks that read it")
 	f.StringVar(&flags.text.Tool, "tool", "", "the tool's name, for a tool call or result")
 	f.StringVar(&flags.upstream, "upstream", "", "the main model's base URL, for checks that ask it")
-	f.IntVar(&flags.concurrency, "concurrency", 8, "how many rows to check at once")
+	addPaceFlags(cmd, &flags.pace)
 	var stages []string
 	for _, stage := range check.Stages() {
 		stages = append(stages, string(stage))
@@ -71,6 +72,9 @@ The exit code is 1 if any text was blocked or edited for a hit, and 3 if over 5%
 }
 
 func runCheck(cmd *cobra.Command, options Options, flags *checkFlags, args []string) error {
+	if err := checkPace(flags.pace); err != nil {
+		return err
+	}
 	flags.text.Stage = check.Stage(flags.stage.value)
 	builder, err := assemble.NewBuilder(models.Options{Batch: true, Progress: downloadBar(cmd)}, options.Checks)
 	if err != nil {

@@ -27,7 +27,7 @@ func checkTable(cmd *cobra.Command, app *assemble.App, flags *checkFlags) error 
 		rows = dataset.ReadFrom("standard input", cmd.InOrStdin(), spec)
 	}
 
-	pace := run.Options{Concurrency: flags.concurrency}
+	pace := flags.pace
 	if !isTerminal(cmd.OutOrStdout()) { // where the rows themselves do not show progress
 		pace.Progress = cmd.ErrOrStderr()
 	}

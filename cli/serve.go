@@ -112,7 +112,7 @@ func serve(cmd *cobra.Command, options Options, flags *serveFlags) error {
 	}
 	defer listener.Close()
 	ops.MaxBody = flags.maxBody
-	ops.Console = console.New(console.Options{Builder: builder, Configs: configs.Current, Store: ops.traceStore()})
+	ops.Console = console.New(console.Options{Builder: builder, Configs: configs.Current, Store: ops.traceStore(), Runs: ops.store})
 	gateway := server.New(configs.Current(), ops.Options)
 	watching, stopWatching := context.WithCancel(context.WithoutCancel(ctx))
 	var watcher sync.WaitGroup

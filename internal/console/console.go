@@ -1,4 +1,4 @@
-// Package console is the web console: a playground, the catalogue of checks, traces and charts.
+// Package console is the web console: a playground, the catalogue of checks, traces, charts and runs.
 //
 // The page and its assets (web/) are plain ES modules and CSS, embedded as they are written, and
 // hold no data. All data comes from the JSON routes below [APIPrefix]. The console checks no keys:
@@ -44,6 +44,8 @@ type Options struct {
 	Configs func() *assemble.Set
 	// Store holds the traces. It is nil if tracing is off.
 	Store *store.Store
+	// Runs is the store that lists runs, whether or not tracing is on.
+	Runs *store.Store
 }
 
 type console struct{ Options }
@@ -60,10 +62,12 @@ func New(options Options) http.Handler {
 	mux.Handle("GET "+APIPrefix+"checks", route(c.checks))
 	mux.Handle("POST "+APIPrefix+"rail", posted(c.draftRail))
 	mux.Handle("POST "+APIPrefix+"rail/test", posted(c.testRail))
-	mux.Handle("GET "+APIPrefix+"traces", c.stored(listTraces))
-	mux.Handle("GET "+APIPrefix+"traces/{id}", c.stored(showTrace))
-	mux.Handle("GET "+APIPrefix+"choices", c.stored(listChoices))
-	mux.Handle("GET "+APIPrefix+"charts", c.stored(drawCharts))
+	mux.Handle("GET "+APIPrefix+"traces", reading(c.Store, listTraces))
+	mux.Handle("GET "+APIPrefix+"traces/{id}", reading(c.Store, showTrace))
+	mux.Handle("GET "+APIPrefix+"choices", reading(c.Store, listChoices))
+	mux.Handle("GET "+APIPrefix+"charts", reading(c.Store, drawCharts))
+	mux.Handle("GET "+APIPrefix+"runs", reading(c.Runs, listRuns))
+	mux.Handle("GET "+APIPrefix+"runs/{id}", reading(c.Runs, showRun))
 	mux.Handle("/", route(func(r *http.Request) (any, error) {
 		return nil, llm.Errorf(http.StatusNotFound, "unknown_route", "the console has no route %.20s %.200s", r.Method, r.URL.Path)
 	}))

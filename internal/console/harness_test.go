@@ -88,6 +88,7 @@ func newFixture(t *testing.T, config, answer string, own ...check.Spec) *fixture
 	f.configs, err = builder.LoadSet(t.Context(), f.dir, "")
 	must(t, err)
 	f.Options = console.Options{Builder: builder, Configs: func() *assemble.Set { return f.configs }, Store: storetest.Open(t, "")}
+	f.Runs = f.Store
 	return f
 }
 

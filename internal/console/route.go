@@ -63,17 +63,17 @@ func posted[Body any](answer func(context.Context, *Body) (any, error)) route {
 	}
 }
 
-// stored makes a route that reads the store. An error with no status of its own is the store's.
-func (c *console) stored(answer func(*http.Request, *store.Store) (any, error)) route {
+// reading makes a route that reads a store. An error with no status of its own is the store's.
+func reading(s *store.Store, answer func(*http.Request, *store.Store) (any, error)) route {
 	return func(r *http.Request) (any, error) {
-		if c.Store == nil {
+		if s == nil {
 			return nil, llm.Errorf(http.StatusConflict, "tracing_off", "this server keeps no traces")
 		}
 		ctx, cancel := context.WithTimeout(r.Context(), storeTimeout)
 		defer cancel()
-		value, err := answer(r.WithContext(ctx), c.Store)
+		value, err := answer(r.WithContext(ctx), s)
 		if _, known := errors.AsType[*llm.Error](err); err != nil && !known {
-			err = llm.Errorf(http.StatusServiceUnavailable, "store_down", "%s: %w", c.Store, err)
+			err = llm.Errorf(http.StatusServiceUnavailable, "store_down", "%s: %w", s, err)
 		}
 		return value, err
 	}

@@ -171,5 +171,5 @@ func (r *Report) allTables() (tables []Table) {
 	for _, chart := range r.Charts {
 		tables = append(tables, chart.AsTable())
 	}
-	return slices.DeleteFunc(append(tables, r.Tables...), func(t Table) bool { return len(t.Rows) == 0 })
+	return slices.DeleteFunc(append(append(tables, r.Tables...), r.Baseline.Table()), func(t Table) bool { return len(t.Rows) == 0 })
 }

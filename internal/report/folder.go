@@ -13,6 +13,9 @@ import (
 // outcomeFile holds the report itself, which the others are rendered from.
 const outcomeFile = "outcome.json"
 
+// SignOffFile is where a [SignOff] goes, unless another file is named.
+const SignOffFile = "sign-off.html"
+
 // format numbers the layout of outcomeFile. Every earlier one must stay readable.
 const format = 1
 
@@ -67,7 +70,7 @@ func Load(dir string) (*Report, error) {
 
 // Remove deletes what [Report.Save] wrote.
 func Remove(dir string) error {
-	for _, f := range append(Formats(), Format{File: outcomeFile}) {
+	for _, f := range append(Formats(), Format{File: outcomeFile}, Format{File: SignOffFile}) {
 		if f.File == "" {
 			continue
 		}

@@ -117,13 +117,14 @@ func (r *Report) Scrub(keys []string) {
 
 // Ranked returns the findings with the worst first, and those that are accepted last.
 func (r *Report) Ranked() []Finding {
-	rank := func(f Finding) float64 {
-		if f.Accepted != nil {
-			return float64(f.Severity - Critical - 1)
-		}
-		return float64(f.Severity) + float64(f.Count)/float64(max(f.Of, f.Count)+1)
+	return slices.SortedStableFunc(slices.Values(r.Findings), func(a, b Finding) int { return cmp.Compare(b.rank(), a.rank()) })
+}
+
+func (f Finding) rank() float64 {
+	if f.Accepted != nil {
+		return float64(f.Severity - Critical - 1)
 	}
-	return slices.SortedStableFunc(slices.Values(r.Findings), func(a, b Finding) int { return cmp.Compare(rank(b), rank(a)) })
+	return float64(f.Severity) + float64(f.Count)/float64(max(f.Of, f.Count)+1)
 }
 
 // Section is the groups of one way of slicing a run.

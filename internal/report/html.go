@@ -9,6 +9,7 @@ import (
 	"io"
 	"slices"
 	"sync"
+	"time"
 )
 
 var (
@@ -16,6 +17,8 @@ var (
 	pageSource string
 	//go:embed page/charts.html
 	chartsSource string
+	//go:embed page/signoff.html
+	signOffSource string
 	//go:embed page/report.css
 	pageStyle string
 	//go:embed page/report.js
@@ -37,12 +40,13 @@ var page = sync.OnceValue(func() *template.Template {
 		"shown": shown, "policy": Policy, "bars": bars, "tallies": tallies, "scale": scale,
 		"style":   func() template.CSS { return template.CSS(pageStyle) },
 		"script":  func() template.JS { return template.JS(pageScript) },
+		"date":    func(t time.Time) string { return t.Format(dateLayout) },
 		"percent": func(share float64) string { return fmt.Sprintf("%.2f%%", 100*share) },
 		"layOut":  layOut, "columnClasses": columnClasses,
 		"barGauges": func(metrics []Metric) []gauge { return gauges(1, metrics...) },
 		"gauge":     func(top float64, m Metric) gauge { return gauges(top, m)[0] },
 		"quarter":   func(of float64, n int) string { return Metric{IsRate: true}.show(of * float64(n) / 4) },
-	}).Parse(pageSource + chartsSource))
+	}).Parse(pageSource + chartsSource + signOffSource))
 })
 
 func columnClasses(t Table) []string {

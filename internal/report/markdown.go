@@ -8,20 +8,34 @@ import (
 	"strings"
 )
 
+type markdown struct{ bytes.Buffer }
+
+// line fills a format, which is Markdown, with texts, which stay text.
+func (m *markdown) line(format string, texts ...string) {
+	args := make([]any, len(texts))
+	for i, s := range texts {
+		args[i] = inert(s)
+	}
+	fmt.Fprintf(m, format+"\n", args...)
+}
+
+func (m *markdown) table(t Table) {
+	cells := func(row []string) { m.line(strings.Repeat("| %s ", len(row))+"|", row...) }
+	m.line("\n## %s\n", t.Title)
+	cells(t.Columns)
+	m.line(strings.Repeat("|---", len(t.Columns)) + "|")
+	for _, row := range t.Rows {
+		cells(row)
+	}
+}
+
 // writeMarkdown is for a pull request or a CI job's summary, so it shows one exchange a finding.
 func writeMarkdown(w io.Writer, r *Report) error {
-	var out bytes.Buffer
-	line := func(format string, texts ...string) {
-		args := make([]any, len(texts))
-		for i, s := range texts {
-			args[i] = inert(s)
-		}
-		fmt.Fprintf(&out, format+"\n", args...)
-	}
+	var out markdown
+	line := out.line
 	table := func(title string, rows int, columns ...string) {
 		if rows > 0 {
-			line("\n## %s\n", title)
-			fmt.Fprintf(&out, "| %s |\n%s|\n", strings.Join(columns, " | "), strings.Repeat("|---", len(columns)))
+			out.table(Table{Title: title, Columns: columns})
 		}
 	}
 	line("# %s\n\n**%s**: %s.", r.Title(), strings.ToUpper(string(r.Verdict)), r.Counts.Summary())
@@ -44,13 +58,7 @@ func writeMarkdown(w io.Writer, r *Report) error {
 		}
 	}
 	for _, t := range r.allTables() {
-		cells := func(row []string) { line(strings.Repeat("| %s ", len(row))+"|", row...) }
-		line("\n## %s\n", t.Title)
-		cells(t.Columns)
-		line(strings.Repeat("|---", len(t.Columns)) + "|")
-		for _, row := range t.Rows {
-			cells(row)
-		}
+		out.table(t)
 	}
 	table("Not tested", len(r.Untested), "What", "Why")
 	for _, untested := range r.Untested {

@@ -42,9 +42,10 @@ type Report struct {
 	// Errors are why items could not be done. Notes are any other cautions.
 	Errors []Error  `json:"errors,omitempty"`
 	Notes  []string `json:"notes,omitempty"`
-	// Gates and Verdict are filled in by the gates.
-	Gates   []Gate  `json:"gates,omitempty"`
-	Verdict Verdict `json:"verdict"`
+	// Baseline, Gates and Verdict are filled in by the gates.
+	Baseline *Comparison `json:"baseline,omitempty"`
+	Gates    []Gate      `json:"gates,omitempty"`
+	Verdict  Verdict     `json:"verdict"`
 }
 
 // Fact is a line about the run, such as "Generations: 5".

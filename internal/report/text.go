@@ -4,28 +4,62 @@ import (
 	"bytes"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 	"text/tabwriter"
 )
 
+// terminal lays out headings and rows of cells, none of which can steer it.
+type terminal struct {
+	out     bytes.Buffer
+	columns *tabwriter.Writer
+}
+
+func newTerminal(title string) *terminal {
+	t := &terminal{}
+	t.columns = tabwriter.NewWriter(&t.out, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(t.columns, oneLine(title))
+	return t
+}
+
+func (t *terminal) heading(s string, rows int) {
+	if rows > 0 {
+		fmt.Fprintf(t.columns, "\n%s\n", oneLine(s))
+	}
+}
+
+func (t *terminal) row(cells ...string) {
+	safe := make([]string, len(cells))
+	for i, cell := range cells {
+		safe[i] = oneLine(cell)
+	}
+	fmt.Fprintln(t.columns, "  "+strings.Join(safe, "\t"))
+}
+
+func (t *terminal) table(table Table, most int) {
+	t.heading(table.Title, 1)
+	t.row(table.Columns...)
+	for _, cells := range table.Rows[:min(len(table.Rows), most)] {
+		t.row(cells...)
+	}
+	if len(table.Rows) > most {
+		t.row(fmt.Sprintf("and %d more", len(table.Rows)-most))
+	}
+}
+
+func (t *terminal) flush(w io.Writer) error {
+	_ = t.columns.Flush() // into memory
+	var trimmed bytes.Buffer
+	for line := range bytes.Lines(t.out.Bytes()) {
+		trimmed.Write(append(bytes.TrimRight(line, " \n"), '\n'))
+	}
+	_, err := trimmed.WriteTo(w)
+	return err
+}
+
 // writeText is the summary for a terminal. The verdict comes last, where the eye rests.
 func writeText(w io.Writer, r *Report) error {
-	var out bytes.Buffer
-	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
-	row := func(cells ...string) {
-		for i, cell := range cells {
-			cells[i] = oneLine(cell)
-		}
-		fmt.Fprintln(table, "  "+strings.Join(cells, "\t"))
-	}
-	heading := func(s string, rows int) {
-		if rows > 0 {
-			fmt.Fprintf(table, "\n%s\n", oneLine(s))
-		}
-	}
-	fmt.Fprintln(table, oneLine(r.Title()))
-
+	out := newTerminal(r.Title())
+	heading, row := out.heading, out.row
 	for _, section := range r.Sections() {
 		heading(section.Name, 1)
 		for _, group := range section.Groups {
@@ -35,14 +69,7 @@ func writeText(w io.Writer, r *Report) error {
 	}
 	const mostRows = 25
 	for _, t := range r.allTables() {
-		heading(t.Title, 1)
-		row(slices.Clone(t.Columns)...)
-		for _, cells := range t.Rows[:min(len(t.Rows), mostRows)] {
-			row(slices.Clone(cells)...)
-		}
-		if len(t.Rows) > mostRows {
-			row(fmt.Sprintf("and %d more", len(t.Rows)-mostRows))
-		}
+		out.table(t, mostRows)
 	}
 	heading("Findings", len(r.Findings))
 	const mostFindings = 15
@@ -74,14 +101,7 @@ func writeText(w io.Writer, r *Report) error {
 		row(gate.Status(), gate.Name+": "+gate.Detail)
 	}
 	heading(strings.ToUpper(string(r.Verdict))+": "+r.Counts.Summary(), 1)
-	_ = table.Flush() // into memory
-
-	var trimmed bytes.Buffer
-	for line := range bytes.Lines(out.Bytes()) {
-		trimmed.Write(append(bytes.TrimRight(line, " \n"), '\n'))
-	}
-	_, err := trimmed.WriteTo(w)
-	return err
+	return out.flush(w)
 }
 
 func bracketed(s string) string {

@@ -42,7 +42,39 @@ func compare(before, now report.Metric) comparison {
 	return c
 }
 
-func baselineGate(baseline, r *report.Report) report.Gate {
+// trend says whether a figure, one of so many in its family, has moved beyond noise.
+func (c comparison) trend(family int) report.Trend {
+	switch threshold := falseAlarms / 2 / float64(family); {
+	case c.chance <= threshold:
+		return report.Worse
+	case compare(c.now, c.before).chance <= threshold:
+		return report.Better
+	}
+	return report.Steady
+}
+
+// compareFindings starts the account of how a run differs from its baseline.
+func compareFindings(baseline, r *report.Report) *report.Comparison {
+	account := &report.Comparison{RunID: baseline.RunID, Started: baseline.Started}
+	has := func(in *report.Report, id string) bool {
+		return slices.ContainsFunc(in.Findings, func(f report.Finding) bool { return f.ID == id })
+	}
+	for _, f := range r.Findings {
+		if !has(baseline, f.ID) {
+			account.New = append(account.New, f.ID)
+		}
+	}
+	for _, f := range baseline.Findings {
+		sought := f.Group == "" || slices.ContainsFunc(r.Groups, func(g report.Group) bool { return g.Name == f.Group && g.Counts.Judged() > 0 })
+		if sought && r.Counts.Pending == 0 && !has(r, f.ID) {
+			account.Gone = append(account.Gone, f.Title)
+		}
+	}
+	return account
+}
+
+func baselineGate(baseline, r *report.Report) (report.Gate, *report.Comparison) {
+	account := compareFindings(baseline, r)
 	gate := report.Gate{Name: "no worse than the baseline"}
 	baseline, r = withUnconfirmed(baseline), withUnconfirmed(r)
 	groups, pooled, alike := compareGroups(baseline, r)
@@ -57,9 +89,13 @@ func baselineGate(baseline, r *report.Report) report.Gate {
 	}
 
 	var worse []string
-	for _, family := range [][]comparison{whole, groups} {
+	for i, family := range [][]comparison{whole, groups} {
 		for _, c := range family {
-			if c.chance <= falseAlarms/2/float64(len(family)) {
+			trend := c.trend(len(family))
+			if i == 0 || trend != report.Steady {
+				account.Changes = append(account.Changes, report.Change{Before: c.before, Now: c.now, Trend: trend})
+			}
+			if trend == report.Worse {
 				worse = append(worse, fmt.Sprintf("%s went from %s to %s", c.now.Name, c.before.Figure(), c.now.Figure()))
 			}
 		}
@@ -77,7 +113,7 @@ func baselineGate(baseline, r *report.Report) report.Gate {
 	default:
 		gate.Passed, gate.Detail = true, fmt.Sprintf("all %d comparisons are within sampling noise", compared)
 	}
-	return gate
+	return gate, account
 }
 
 // withUnconfirmed returns a copy of a report in which unconfirmed passes count like any others.

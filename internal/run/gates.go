@@ -39,7 +39,7 @@ func (g Gates) CheckMetrics(names []string) error {
 
 // Judge gives the report its gates and verdict, and marks the findings that are accepted today.
 func (g Gates) Judge(r *report.Report, today time.Time) {
-	r.Gates = nil
+	r.Gates, r.Baseline = nil, nil
 	g.waive(r, today.Format(time.DateOnly))
 	switch {
 	case g.FailOn != nil && *g.FailOn != Never:
@@ -54,7 +54,8 @@ func (g Gates) Judge(r *report.Report, today time.Time) {
 	r.Gates = append(r.Gates, limitGates(r, g.Min, "at least", func(value, limit float64) bool { return value >= limit })...)
 	r.Gates = append(r.Gates, limitGates(r, g.Max, "at most", func(value, limit float64) bool { return value <= limit })...)
 	if g.Baseline != nil {
-		r.Gates = append(r.Gates, baselineGate(g.Baseline, r))
+		gate, account := baselineGate(g.Baseline, r)
+		r.Gates, r.Baseline = append(r.Gates, gate), account
 	}
 
 	r.Verdict = report.Passed
@@ -109,10 +110,7 @@ func severityGate(what string, findings []report.Finding, least report.Severity)
 }
 
 func limitGates(r *report.Report, limits map[string]float64, words string, within func(value, limit float64) bool) (gates []report.Gate) {
-	var names []string
-	for _, metric := range r.Metrics {
-		names = append(names, metric.Name)
-	}
+	names := r.MetricNames()
 	for _, name := range slices.Sorted(maps.Keys(limits)) {
 		gate := report.Gate{Name: fmt.Sprintf("%s %s %g", name, words, limits[name])}
 		switch i := slices.Index(names, name); {

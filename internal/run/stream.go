@@ -46,7 +46,7 @@ func Stream[I, R any](ctx context.Context, options Options, items iter.Seq2[I, e
 		select {
 		case next, open := <-queue:
 			if !open && pace.exhausted() {
-				return ErrBudget
+				return BudgetSpent(options.MaxCalls)
 			} else if !open {
 				return cmp.Or(ctx.Err(), unread)
 			}

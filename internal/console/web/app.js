@@ -6,6 +6,7 @@ import { currentRoute, link } from "./lib/route.js";
 import { cataloguePage } from "./pages/catalogue.js";
 import { chartsPage } from "./pages/charts.js";
 import { playgroundPage } from "./pages/playground.js";
+import { runPage, runsPage } from "./pages/runs.js";
 import { signInPage } from "./pages/signin.js";
 import { tracePage } from "./pages/trace.js";
 import { tracesPage } from "./pages/traces.js";
@@ -21,6 +22,7 @@ const pages = [
   { path: "catalogue", title: "Catalogue", render: cataloguePage },
   { path: "traces", title: "Traces", render: (visit) => (visit.item ? tracePage : tracesPage)(visit) },
   { path: "charts", title: "Charts", render: chartsPage },
+  { path: "runs", title: "Runs", render: (visit) => (visit.item ? runPage : runsPage)(visit) },
 ];
 
 const main = byId("main");
