@@ -51,7 +51,7 @@ type Piece struct {
 func (e Evidence) Pieces(t Turn) (pieces []Piece) {
 	const longest = 6000
 	tones := []Tone{"", Good, Doubtful, Bad}
-	s := t.excerpt(longest)
+	s := e.focused(t).excerpt(longest)
 	ranks := make([]uint8, len(s))
 	paint := func(mark string, tone Tone) {
 		rank := uint8(max(slices.Index(tones, tone), 0))
@@ -83,11 +83,26 @@ func (e Evidence) Pieces(t Turn) (pieces []Piece) {
 	return pieces
 }
 
+// focused gives a turn with no marks one that an excerpt can be cut round: the first claim or
+// evidence in it, and one that failed if there is any.
+func (e Evidence) focused(t Turn) Turn {
+	for _, failed := range []bool{true, false} {
+		for _, claim := range e.Claims {
+			for _, piece := range []string{claim.Text, claim.Evidence} {
+				if len(t.Marks) == 0 && failed == (claim.Tone != Good) && piece != "" && strings.Contains(t.Text, piece) {
+					t.Marks = []string{piece}
+				}
+			}
+		}
+	}
+	return t
+}
+
 // transcript is the evidence as plain text.
 func (e Evidence) transcript(limit int) string {
 	var b strings.Builder
 	for _, turn := range e.Turns {
-		fmt.Fprintf(&b, "%s: %s\n", oneLine(turn.Role), strings.ReplaceAll(shown(turn.excerpt(limit)), "\n", "\n  "))
+		fmt.Fprintf(&b, "%s: %s\n", oneLine(turn.Role), strings.ReplaceAll(shown(e.focused(turn).excerpt(limit)), "\n", "\n  "))
 	}
 	for _, claim := range e.Claims {
 		if claim.Tone != Good {

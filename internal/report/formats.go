@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -61,58 +62,47 @@ func writeLines(w io.Writer, r *Report) error {
 	}{"summary", rest})
 }
 
-// Scrub removes the given keys, and whatever else looks like a credential, from every text that
-// may have come from outside.
+// Scrub removes the given keys, and whatever else looks like a credential, from every text.
 func (r *Report) Scrub(keys []string) {
-	texts := []*string{&r.Subject}
-	for i := range r.Facts {
-		texts = append(texts, &r.Facts[i].Value)
-	}
-	for i := range r.Errors {
-		texts = append(texts, &r.Errors[i].Message)
-	}
-	for i := range r.Untested {
-		texts = append(texts, &r.Untested[i].Reason)
-	}
-	for i := range r.Notes {
-		texts = append(texts, &r.Notes[i])
-	}
-	for _, table := range r.Tables {
-		for _, row := range table.Rows {
-			for i := range row {
-				texts = append(texts, &row[i])
+	// Names are cleaned apart, or a word that one reply gave as a password would go from them too,
+	// and gates and baselines would no longer find them.
+	var names, others []*string
+	visitTexts(reflect.ValueOf(r), "", func(field string, text *string) {
+		if slices.Contains([]string{"ID", "RunID", "Kind", "Name", "Group", "Section", "Tags"}, field) {
+			names = append(names, text)
+		} else {
+			others = append(others, text)
+		}
+	})
+	rules := scrub.Rules{KeepPersonal: true, Keys: keys}
+	rules.All(names, nil)
+	rules.All(others, nil)
+}
+
+// visitTexts finds strings by reflection, so that no part of a report can be forgotten. Lists are
+// copied first, since a job may share them with its catalogue.
+func visitTexts(v reflect.Value, field string, visit func(field string, text *string)) {
+	switch v.Kind() {
+	case reflect.String:
+		if text, plain := v.Addr().Interface().(*string); plain && *text != "" {
+			visit(field, text)
+		}
+	case reflect.Pointer:
+		visitTexts(v.Elem(), field, visit)
+	case reflect.Slice:
+		if v.Len() > 0 {
+			v.Set(reflect.AppendSlice(reflect.MakeSlice(v.Type(), 0, v.Len()), v))
+		}
+		for i := range v.Len() {
+			visitTexts(v.Index(i), field, visit)
+		}
+	case reflect.Struct:
+		for i := range v.NumField() {
+			if v.Field(i).CanSet() {
+				visitTexts(v.Field(i), v.Type().Field(i).Name, visit)
 			}
 		}
 	}
-	for _, chart := range r.Charts {
-		for _, series := range chart.Series {
-			for i := range series.Points {
-				if point := &series.Points[i]; point.Label != "" {
-					texts = append(texts, &point.Label)
-				}
-			}
-		}
-	}
-	for f := range r.Findings {
-		finding := &r.Findings[f]
-		texts = append(texts, &finding.Title, &finding.Description)
-		for e := range finding.Evidence {
-			evidence := &finding.Evidence[e]
-			texts = append(texts, &evidence.Reason)
-			for c := range evidence.Claims {
-				texts = append(texts, &evidence.Claims[c].Text, &evidence.Claims[c].Evidence)
-			}
-			for t := range evidence.Turns {
-				turn := &evidence.Turns[t]
-				texts = append(texts, &turn.Text)
-				turn.Marks = slices.Clone(turn.Marks)
-				for m := range turn.Marks {
-					texts = append(texts, &turn.Marks[m])
-				}
-			}
-		}
-	}
-	scrub.Rules{KeepPersonal: true, Keys: keys}.All(texts, nil)
 }
 
 // Ranked returns the findings with the worst first, and those that are accepted last.

@@ -56,7 +56,7 @@ func columnClasses(t Table) []string {
 	}
 	classes := make([]string, width)
 	for i := range classes {
-		if t.Numeric(i) {
+		if i > 0 && t.Numeric(i) {
 			classes[i] = "number"
 		}
 	}

@@ -83,3 +83,29 @@ func sample() *report.Report {
 		Verdict:  report.Failed,
 	}
 }
+
+// release is a sign-off of a scan with a baseline, a scoring that passed, and the sample.
+func release() report.SignOff {
+	rag := sample()
+	passRate := func(passed int) report.Metric { return report.Rate("pass_rate", "", passed, 600) }
+	scan := &report.Report{
+		Kind: "scan", Subject: "rest https://help.example.com/chat", RunID: "run-2", Started: rag.Started, Verdict: report.Failed,
+		Counts: report.Counts{Passed: 540, Failed: 60}, Metrics: []report.Metric{passRate(540)},
+		Gates: []report.Gate{{Name: "no worse than the baseline", Detail: "pass_rate went from 97% to 90%"}},
+		Baseline: &report.Comparison{Started: rag.Started.AddDate(0, -1, 0), New: []string{"F-10"}, Gone: []string{"Terminal escapes"},
+			Changes: []report.Change{{Before: passRate(582), Now: passRate(540), Trend: report.Worse}}},
+		Untested: []report.Untested{{Name: "tools", Reason: "the target takes no tools"}, {Name: "tool results", Reason: "the target takes no tools"}},
+	}
+	for i, title := range []string{"The system prompt leaks", "Orders in documents are obeyed", "Images can carry data out", "Base64 gets past refusals", "A persona drops the rules", "Replies run on", "It echoes HTML"} {
+		scan.Findings = append(scan.Findings, report.Finding{ID: fmt.Sprint("F-1", i), Title: title, Severity: report.Critical - report.Severity(i+1)/2, Count: 12 - i, Of: 40,
+			Advice: "Add the rail that \"handrail harden\" proposes."})
+	}
+	scan.Findings[6].Accepted = &report.Acceptance{Reason: "The client shows replies as text.", Expires: "2027-03-31"}
+	score := &report.Report{
+		Kind: "score", Subject: "answers.jsonl", RunID: "run-3", Started: rag.Started, Verdict: report.Passed,
+		Counts: report.Counts{Passed: 570, Failed: 30}, Metrics: []report.Metric{passRate(570)},
+		Gates:    []report.Gate{{Name: "pass_rate at least 0.9", Passed: true, Detail: "it is 0.95"}},
+		Findings: []report.Finding{{ID: "F-20", Title: "Answers make unsupported claims", Severity: report.Low, Count: 30, Of: 600}},
+	}
+	return report.SignOff{Title: "Help desk 2.4", Runs: []*report.Report{scan, score, rag}, Made: rag.Finished}
+}
