@@ -24,11 +24,16 @@ func addChunkFlags(cmd *cobra.Command) *docsFlags {
 	f.StringToStringVar(&docs.Columns, "doc-columns", nil, "a table of documents' own names for columns, as text=article")
 	f.IntVar(&docs.Splitter.Size, "chunk-size", kb.DefaultSplitter.Size, "the most characters in a chunk")
 	f.IntVar(&docs.Splitter.Overlap, "chunk-overlap", kb.DefaultSplitter.Overlap, "the most characters that a chunk repeats of the one before")
-	f.StringVar(&docs.Embedding.Model, "embedding-model", "", "a Hugging Face name or a folder (default: "+kb.DefaultEmbedder+")")
-	f.StringVar(&docs.Embedding.Endpoint, "embedding-endpoint", "", "the base URL of a server that embeds, in place of this process")
-	f.StringVar(&docs.Embedding.API, "embedding-api", "", "what that server speaks: tei (the default) or openai")
-	f.StringVar(&docs.Embedding.APIKeyEnvVar, "embedding-key-env", "", "the environment variable that holds that server's key")
+	addEmbeddingFlags(cmd, &docs.Embedding)
 	return docs
+}
+
+func addEmbeddingFlags(cmd *cobra.Command, source *models.Source) {
+	f := cmd.Flags()
+	f.StringVar(&source.Model, "embedding-model", "", "a Hugging Face name or a folder (default: "+kb.DefaultEmbedder+")")
+	f.StringVar(&source.Endpoint, "embedding-endpoint", "", "the base URL of a server that embeds, in place of this process")
+	f.StringVar(&source.API, "embedding-api", "", "what that server speaks: tei (the default) or openai")
+	f.StringVar(&source.APIKeyEnvVar, "embedding-key-env", "", "the environment variable that holds that server's key")
 }
 
 func addDocsFlags(cmd *cobra.Command) *docsFlags {

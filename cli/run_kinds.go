@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/handrail-llm/handrail/internal/metaeval"
+	"github.com/handrail-llm/handrail/internal/ragtest"
 	"github.com/handrail-llm/handrail/internal/replay"
 	"github.com/handrail-llm/handrail/internal/run"
 	"github.com/handrail-llm/handrail/internal/scan"
@@ -17,6 +18,7 @@ type rebuilder func(cmd *cobra.Command, options Options, order run.Order) (run.W
 // jobKinds is the table of the runs that workers can do, by the kind given to [runFlags.open].
 func jobKinds() map[string]rebuilder {
 	return map[string]rebuilder{
+		ragtest.Kind:  rebuildRAG,
 		scan.Kind:     rebuildScan,
 		metaeval.Kind: rebuildMetaeval,
 		score.Kind:    rebuildScore,

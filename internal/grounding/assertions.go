@@ -91,6 +91,9 @@ func assertions(l lexicon, question, answer string) (found []assertion) {
 // Asserts reports whether an answer makes any claim.
 func Asserts(answer string) bool { return len(assertions(lexicon{}, "", answer)) > 0 }
 
+// Refuses reports whether a text says that its writer, or the sources, cannot tell something.
+func Refuses(answer string) bool { return refusal.MatchString(tidy(answer)) }
+
 // asserted returns the part of a sentence that asserts something about the world.
 func asserted(s string) string {
 	s = attribution.ReplaceAllString(opener.ReplaceAllString(citation.ReplaceAllString(s, ""), ""), "")

@@ -33,13 +33,13 @@ type Answers struct {
 }
 
 // ReadAnswers reads a file of answers. contextColumn, if not empty, names the column of passages.
-func ReadAnswers(path string, columns map[string]string, contextColumn string, warn func(error)) (*Answers, error) {
+func ReadAnswers(path string, table Table, columns map[string]string, contextColumn string) (*Answers, error) {
 	mapping := map[string]string{}
 	if maps.Copy(mapping, columns); contextColumn != "" {
 		mapping["context"] = strings.TrimPrefix(contextColumn, "$.")
 	}
 	a := &Answers{path: path, byID: map[string]*givenAnswer{}, byQuestion: map[string]*givenAnswer{}}
-	for row, err := range dataset.Read(path, dataset.Spec{Columns: answerColumns, Mapping: mapping, Warn: warn}) {
+	for row, err := range table(dataset.Spec{Columns: answerColumns, Mapping: mapping}) {
 		if err != nil {
 			return nil, err
 		}

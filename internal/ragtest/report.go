@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"hash/fnv"
+	"io"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -51,8 +53,8 @@ type summary struct {
 	language        string
 }
 
-// Report fills in the report of an evaluation, and writes the answers beside it.
-func (e *Evaluator) Report(ctx context.Context, folder *run.Folder, into *report.Report) error {
+// Report fills in the report of an evaluation, and writes the graded answers both beside it and to rows.
+func (e *Evaluator) Report(ctx context.Context, folder *run.Folder, into *report.Report, rows io.Writer) error {
 	s := &summary{Report: into, byTopic: map[string]report.Counts{}, byType: map[string]report.Counts{}, means: map[string]*stats.Mean{}}
 	for _, measure := range measures {
 		s.means[measure.name] = &stats.Mean{}
@@ -73,7 +75,8 @@ func (e *Evaluator) Report(ctx context.Context, folder *run.Folder, into *report
 	s.describeMethod(e, d)
 	e.drawMap(ctx, s)
 	answers := describeFailures(folder, into, d)
-	return report.WriteFile(filepath.Join(folder.Dir, AnswersFile), answers)
+	_, err := rows.Write(answers)
+	return errors.Join(err, report.WriteFile(filepath.Join(folder.Dir, AnswersFile), answers))
 }
 
 func (s *summary) add(record run.Record[Result], known *library, onMap bool) {

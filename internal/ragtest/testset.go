@@ -156,13 +156,15 @@ var testSetColumns = []dataset.Column{
 	{Name: typeKey, Optional: true}, {Name: topicKey, Optional: true}, {Name: documentKey, Optional: true},
 }
 
+// Table gives a table's rows, which can be ranged over again.
+type Table func(dataset.Spec) iter.Seq2[dataset.Row, error]
+
 // ReadTestSet gives the rows of a test set each time it is ranged over. A row's own agent_answer
 // is its given answer.
-func ReadTestSet(path string, columns map[string]string, warn func(error)) iter.Seq2[Case, error] {
+func ReadTestSet(table Table, columns map[string]string) iter.Seq2[Case, error] {
+	rows := table(dataset.Spec{Columns: testSetColumns, Mapping: columns})
 	return func(yield func(Case, error) bool) {
-		spec := dataset.Spec{Columns: testSetColumns, Mapping: columns, Warn: warn}
-		warn = nil // once is enough
-		for row, err := range dataset.Read(path, spec) {
+		for row, err := range rows {
 			c := Case{Question: Question{ID: row.ID}}
 			if err == nil {
 				if fault := c.read(row); fault != nil {

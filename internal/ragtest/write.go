@@ -96,7 +96,9 @@ func copiesExample(written bag, source string) bool {
 }
 
 // asks knows the question marks of other scripts, of which Greek's looks like a semicolon.
-func asks(s string) bool { return strings.ContainsAny(s, "?？؟;\u037e՞") || strings.HasSuffix(s, "か。") }
+func asks(s string) bool {
+	return strings.ContainsAny(s, "?？؟;\u037e՞") || strings.HasSuffix(s, "か。")
+}
 
 // vary turns a plain question into one of another type.
 func (g *Generator) vary(ctx context.Context, q *Question, t Type, s seed) error {

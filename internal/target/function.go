@@ -1,6 +1,7 @@
 package target
 
 import (
+	"bytes"
 	"context"
 	"net/http"
 
@@ -33,6 +34,9 @@ func openFunction(more ...any) func(context.Context, *setup) error {
 			returned, err := function.Call(ctx, append([]any{input}, more...)...)
 			if err != nil {
 				return "", final(llm.Errorf(http.StatusBadGateway, "upstream_error", "%s failed: %s", s.Name, s.quote(python.Explain(err).Error())))
+			}
+			if isObject := bytes.HasPrefix(returned, []byte("{")); isObject && watch(ctx, nil) {
+				return string(returned), nil // an answer with its passages
 			}
 			return s.firstReply(returned)
 		})

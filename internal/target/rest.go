@@ -160,7 +160,10 @@ func (r *rest) exchange(ctx context.Context, s *session, messages []message) (st
 		return "", r.refusal(response)
 	}
 	s.note([]any{response.Header.Get(r.SessionHeader)})
-	return r.read(response, func(document any) { s.note(r.sessionField.pick(document)) })
+	return r.read(response, func(document any) {
+		s.note(r.sessionField.pick(document))
+		watch(ctx, document)
+	})
 }
 
 // do sends a request. If its token is refused, it gets a new one and tries once more.
