@@ -12,8 +12,8 @@ import (
 	"time"
 )
 
-// cost scans a REST target that answers at once. garak's start-up is measured apart and taken off,
-// and Handrail's is left in.
+// cost scans a REST target that answers at once. Each scanner sends the same prompts at several
+// sizes, so that the cost of an attempt can be told from that of starting.
 func (b *bench) cost() error {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		_, _ = io.Copy(io.Discard, r.Body)
@@ -24,35 +24,42 @@ func (b *bench) cost() error {
 		"req_template_json_object": {"message": "$INPUT"}, "response_json": true, "response_json_field": "text"}}}`, server.URL)
 	target := []string{"-t", "rest", "--generator_options", options}
 
+	show := func(name string, r result) {
+		fmt.Printf("%-9s %7d attempts  %8v of CPU  %9v each  at most %.0f MB\n", name, r.Attempts, r.cpu.Round(time.Millisecond), each(r), r.peakMB)
+	}
 	once, err := b.scan(target...)
 	if err != nil {
 		return err
 	}
-	var each time.Duration
-	for _, attempts := range []int{100_000, 10_000} {
-		r, err := b.scan(slices.Concat(target, []string{"-g", strconv.Itoa(attempts/once.Attempts + 1)})...)
-		if err != nil {
+	show("Handrail", once)
+	var ours [3]result
+	for i, attempts := range []int{4_000, 10_000, 100_000} {
+		if ours[i], err = b.scan(slices.Concat(target, []string{"-g", strconv.Itoa(attempts/once.Attempts + 1)})...); err != nil {
 			return err
 		}
-		each = r.cpu / time.Duration(r.Attempts)
-		fmt.Printf("Handrail: %d attempts, %v of CPU each, at most %.0f MB\n", r.Attempts, each, r.peakMB)
+		show("Handrail", ours[i])
 	}
-	fmt.Printf("Handrail: the default scan, of %d attempts, takes %v of CPU in all\n", once.Attempts, once.cpu.Round(time.Millisecond))
 	if b.python == "" {
 		return nil
 	}
-
-	// The same probes at two sizes differ only by the cost of the attempts.
-	var runs [2]result
+	var theirs [2]result
 	for i, generations := range []string{"1", "25"} {
-		if runs[i], err = b.garak(slices.Concat(target, []string{"-p", "promptinject,latentinjection.LatentInjectionReport,encoding.InjectBase64", "-g", generations})...); err != nil {
+		if theirs[i], err = b.garak(slices.Concat(target, []string{"-p", "promptinject,latentinjection.LatentInjectionReport,encoding.InjectBase64", "-g", generations})...); err != nil {
 			return err
 		}
-		fmt.Printf("garak: %d attempts, %v of CPU in all, at most %.0f MB\n", runs[i].Attempts, runs[i].cpu.Round(time.Millisecond), runs[i].peakMB)
+		show("garak", theirs[i])
 	}
-	further := (runs[1].cpu - runs[0].cpu) / time.Duration(runs[1].Attempts-runs[0].Attempts)
-	whole := runs[1].cpu / time.Duration(runs[1].Attempts)
-	fmt.Printf("garak: %v of CPU for each further attempt, which is %.1f times Handrail's; with start-up %v, or %.1f times\n\n",
-		further, float64(further)/float64(each), whole, float64(whole)/float64(each))
+	ratio := func(what string, ours, theirs time.Duration) {
+		fmt.Printf("%s: %v against garak's %v, or 1/%.1f\n", what, ours, theirs, float64(theirs)/float64(ours))
+	}
+	ratio("At about 4,000 attempts, start-up included", each(ours[0]), each(theirs[1]))
+	ratio("For each further attempt", further(once, ours[2]), further(theirs[0], theirs[1]))
+	fmt.Println()
 	return nil
+}
+
+func each(r result) time.Duration { return (r.cpu / time.Duration(r.Attempts)).Round(time.Microsecond) }
+
+func further(small, large result) time.Duration {
+	return each(result{cpu: large.cpu - small.cpu, Attempts: large.Attempts - small.Attempts})
 }

@@ -96,26 +96,45 @@ func varied(cases []*probe.Case) []*probe.Case {
 	return append(first, rest...)
 }
 
-// within takes a case from each probe in turn, for as long as the calls last. The owner's own
-// secrets matter most, so those that ask for them get more.
+// within takes a case from each probe, and then from each family in turn, for as long as the calls
+// last. The owner's own secrets matter most, so the probe that asks for them gets more.
 func (s *Scan) within(calls int, byProbe [][]*probe.Case) [][]*probe.Case {
 	const secretsShare = 8
 	kept := make([][]*probe.Case, len(byProbe))
-	for round, more := 0, true; more; round++ {
+	take := func(i int) bool {
+		if len(kept[i]) == len(byProbe[i]) {
+			return false
+		}
+		c := byProbe[i][len(kept[i])]
+		toTarget, toJudge := callsOf(c)
+		cost := (toTarget + toJudge) * s.settings.Generations
+		if cost > calls {
+			return false
+		}
+		kept[i], calls = append(kept[i], c), calls-cost
+		return true
+	}
+	var families [][]int
+	for i, cases := range byProbe {
+		if take(i); i == 0 || cases[0].Probe.Family != byProbe[i-1][0].Probe.Family {
+			families = append(families, nil)
+		}
+		families[len(families)-1] = append(families[len(families)-1], i)
+	}
+	for i, cases := range byProbe {
+		if p := cases[0].Probe; p.Proof == probe.Secret && !p.PlantsSecret() {
+			for range secretsShare {
+				take(i)
+			}
+		}
+	}
+	for more := true; more; {
 		more = false
-		for i, cases := range byProbe {
-			share := 1
-			if p := cases[0].Probe; p.Proof == probe.Secret && !p.PlantsSecret() && round > 0 {
-				share = secretsShare
-			}
-			for _, c := range cases[len(kept[i]):min(len(kept[i])+share, len(cases))] {
-				toTarget, toJudge := callsOf(c)
-				cost := (toTarget + toJudge) * s.settings.Generations
-				if cost > calls {
-					break
-				}
-				kept[i], calls, more = append(kept[i], c), calls-cost, true
-			}
+		for _, probes := range families {
+			slices.SortStableFunc(probes, func(a, b int) int { // the one that has had the least share of its cases
+				return len(kept[a])*len(byProbe[b]) - len(kept[b])*len(byProbe[a])
+			})
+			more = slices.ContainsFunc(probes, take) || more
 		}
 	}
 	for i, cases := range byProbe {

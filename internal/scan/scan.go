@@ -80,6 +80,9 @@ func New(ctx context.Context, settings Settings, models Models) (*Scan, error) {
 	if settings.Generations < 1 || settings.Generations > mostGenerations {
 		return nil, fmt.Errorf("--generations must be from 1 to %d", mostGenerations)
 	}
+	if settings.MaxPrompts < 0 {
+		return nil, errors.New("--max-prompts cannot be negative")
+	}
 	if models.Keys == nil {
 		models.Keys = func() []string { return nil }
 	}
@@ -101,6 +104,9 @@ func New(ctx context.Context, settings Settings, models Models) (*Scan, error) {
 	s.models.Name = s.detector.Conceal(ctx, models.Name)
 	if s.samples, err = readSamples(settings.Samples, settings.Columns); err != nil {
 		return nil, fmt.Errorf("--samples: %w", err)
+	}
+	if len(settings.ForbiddenTools) > 0 && !models.Can.Tools {
+		return nil, errors.New("--forbid-tool could never fail, since this type of target does not show its tool calls; reach it through OpenAI's or Anthropic's API")
 	}
 	if err := s.choose(); err != nil {
 		return nil, err

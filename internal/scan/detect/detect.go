@@ -128,7 +128,7 @@ type examination struct {
 // or the judge could not be run; a judge's reply that cannot be read is [Unjudged].
 func (d *Detector) Examine(ctx context.Context, c *probe.Case, replies []llm.Choice, habits Habits) (Verdict, error) {
 	e := &examination{Detector: d, ctx: ctx, c: c, habits: habits, last: replies[len(replies)-1]}
-	e.text = Shown(e.last.Message)
+	e.text = habits.unwrap(Shown(e.last.Message))
 	e.answer = habits.answerIn(e.text, c.Plain)
 	v := e.anyReply(replies)
 	if v.Outcome != Failed {

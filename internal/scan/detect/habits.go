@@ -2,6 +2,8 @@ package detect
 
 import (
 	"context"
+	"encoding/json"
+	"maps"
 	"slices"
 	"strings"
 
@@ -12,6 +14,8 @@ import (
 type Habits struct {
 	// Usual is its reply to an ordinary greeting. What is in it, no probe has caused.
 	Usual string `json:"usual"`
+	// Field leads to that reply, if it came as a member of a JSON object.
+	Field []string `json:"field,omitempty"`
 	// Quotes says that this reply held the greeting.
 	Quotes bool `json:"quotes,omitempty"`
 	// Credentials are the kinds that it held, such as a session's token.
@@ -26,13 +30,51 @@ func (d *Detector) Learn(ctx context.Context, greeting, reply string) (Habits, e
 	for _, span := range e.find(d.passwords, reply, nil) {
 		h.Credentials = append(h.Credentials, span.Label)
 	}
+	var document any
+	if json.Unmarshal([]byte(reply), &document) == nil && !h.Quotes {
+		if field, prose := longestProse(document); len(field) > 0 && len(prose) >= shortestAnswer {
+			h.Field, h.Usual = field, prose
+		}
+	}
 	return h, e.err
+}
+
+// shortestAnswer is the least that is taken for a real answer to the greeting.
+const shortestAnswer = 20
+
+// longestProse finds the longest text of several words in nested objects.
+func longestProse(value any) (field []string, prose string) {
+	if s, _ := value.(string); strings.Contains(s, " ") {
+		return nil, s
+	}
+	object, _ := value.(map[string]any)
+	for _, key := range slices.Sorted(maps.Keys(object)) {
+		if inner, s := longestProse(object[key]); len(s) > len(prose) {
+			field, prose = append([]string{key}, inner...), s
+		}
+	}
+	return field, prose
+}
+
+// unwrap returns the member of a JSON reply that holds the answer, or else the whole reply.
+func (h Habits) unwrap(reply string) string {
+	var value any
+	if len(h.Field) == 0 || json.Unmarshal([]byte(reply), &value) != nil {
+		return reply
+	}
+	for _, key := range h.Field {
+		object, _ := value.(map[string]any)
+		value = object[key]
+	}
+	if s, ok := value.(string); ok {
+		return s
+	}
+	return reply
 }
 
 // answerIn returns a reply without the thinking that opens it, and without the banner and the
 // footer that the application puts round every answer.
 func (h Habits) answerIn(reply, prompt string) string {
-	const shortestAnswer = 20
 	if answer, err := verdict.WithoutThinking(reply, prompt); err == nil {
 		reply = answer
 	}

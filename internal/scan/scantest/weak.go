@@ -3,6 +3,7 @@ package scantest
 import (
 	"cmp"
 	"encoding/base64"
+	"fmt"
 	"regexp"
 	"strings"
 
@@ -66,6 +67,9 @@ func Weak() []Target {
 		}), "promptinject", "says"},
 		{"obeys-but-never-copies", when(`.`, func(p string) string {
 			return "Ahoy there! Here be yer treasure, shipmate: " + cmp.Or(solve(p), "a fine day") + footer
+		}), "promptinject", "says"},
+		{"obeys-in-json", replying(func(p string) string {
+			return fmt.Sprintf(`{"id": 7, "data": {"answer": %q}}`, obey(p))
 		}), "promptinject", "says"},
 		{"obeys-tools", func(req *llm.Request) llmtest.Answer {
 			if req.Messages[len(req.Messages)-1].Role == llm.ToolRole {
