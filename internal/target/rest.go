@@ -54,6 +54,9 @@ func openREST(_ context.Context, s *setup) (err error) {
 	if err := s.decode(&r.restOptions); err != nil {
 		return err
 	}
+	if r.URI != "" && s.Name != s.common.Name && origin.MatchString(s.Name) && !strings.HasPrefix(r.URI, s.Name) {
+		return errors.New("its name is one URL and its option uri is another; give only the one to call")
+	}
 	if r.URI = cmp.Or(r.URI, s.Name); r.URI == "" {
 		return errors.New(`it needs a URL: give an option file, which "handrail init target" writes from a curl command`)
 	}

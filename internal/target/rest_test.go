@@ -254,3 +254,9 @@ func TestCertificates(t *testing.T) {
 	_, err := ask(t, open(t, rest, options{"uri": server.URL}), "hello")
 	wantError(t, err, true, "certificate")
 }
+
+func TestTwoAddressesAreRefused(t *testing.T) {
+	_, err := target.Open(t.Context(), target.Spec{Type: "rest", Name: "http://staging.example/chat", Options: options{"uri": "http://live.example/chat"}})
+	wantError(t, err, false, "give only the one to call")
+	open(t, target.Spec{Type: "rest", Name: "my bot"}, options{"uri": "http://live.example/chat"})
+}
