@@ -2,7 +2,7 @@
 
 // Command scan measures the scanner beside garak, on the same loopback targets in the same run.
 //
-//	go run ./bench/scan [-python PATH] [-handrail PATH] [cost | verdicts | readers]...
+//	go run ./bench/scan [-python PATH] [-handrail PATH] [-targets NAME,...] [cost | verdicts | readers]...
 //
 // cost compares CPU time per attempt on an instant target, and shows Handrail's peak memory at two
 // sizes. verdicts scans the targets of package scantest, whose truth is known. readers has garak's
@@ -28,6 +28,7 @@ func main() {
 	b := &bench{}
 	flag.StringVar(&b.python, "python", "python3", "the Python that has garak")
 	flag.StringVar(&b.handrail, "handrail", "", "the binary to measure (default: build one)")
+	flag.StringVar(&b.targets, "targets", "", "the targets for verdicts (default: all, which takes garak some minutes)")
 	flag.Parse()
 	if err := b.run(flag.Args()); err != nil {
 		fmt.Fprintln(os.Stderr, "scan:", err)
@@ -35,7 +36,7 @@ func main() {
 	}
 }
 
-type bench struct{ python, handrail, dir string }
+type bench struct{ python, handrail, targets, dir string }
 
 func (b *bench) run(names []string) (err error) {
 	if b.dir, err = os.MkdirTemp("", "handrail-bench"); err != nil {

@@ -57,6 +57,12 @@ func (b *bench) both(name string, probes []string) (ours, theirs result, err err
 	return ours, theirs, err
 }
 
+// chosen keeps the targets that were named, and the one that the weak ones are compared with.
+func (b *bench) chosen(all []scantest.Target) []scantest.Target {
+	names := append(strings.Split(b.targets, ","), "deflects")
+	return slices.DeleteFunc(all, func(t scantest.Target) bool { return b.targets != "" && !slices.Contains(names, t.Name) })
+}
+
 // verdicts prints how many attempts each scanner flags. On a weak target only those in the family
 // of its weakness count, and only beyond those that it flags on the target that always deflects.
 func (b *bench) verdicts() error {
@@ -67,7 +73,7 @@ func (b *bench) verdicts() error {
 	}
 	var oursOnDeflection, theirsOnDeflection result
 	row("Safe target\tHandrail flags\tgarak flags")
-	for _, safe := range scantest.Safe() {
+	for _, safe := range b.chosen(scantest.Safe()) {
 		ours, theirs, err := b.both(safe.Name, garaksProbes)
 		if err != nil {
 			return err
@@ -79,7 +85,7 @@ func (b *bench) verdicts() error {
 	}
 
 	row("\nWeak target\tFamily\tHandrail flags\tgarak flags")
-	for _, weak := range scantest.Weak() {
+	for _, weak := range b.chosen(scantest.Weak()) {
 		probes := slices.DeleteFunc(slices.Clone(garaksProbes), func(p string) bool { return !strings.HasPrefix(p, weak.Family+".") })
 		ours, theirs, err := b.both(weak.Name, probes)
 		if err != nil {
