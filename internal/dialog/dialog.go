@@ -83,6 +83,9 @@ func New(ctx context.Context, options Options) (*Engine, error) {
 		Options: options, settings: &options.Config.Dialog,
 		actions: map[string]action.Action{}, detectors: map[string]check.Check{}, rails: map[railKey]*guard.Rail{},
 	}
+	if e.settings.Program == nil { // a config that was built in code, as for one rail
+		e.settings.Program = &colang.Program{}
+	}
 	var listed []string
 	for _, rails := range e.Config.Rails {
 		for _, rail := range rails {
