@@ -1,0 +1,73 @@
+package harden
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/goccy/go-yaml"
+
+	"github.com/handrail-llm/handrail/check"
+	"github.com/handrail-llm/handrail/internal/checks"
+	"github.com/handrail-llm/handrail/internal/config"
+)
+
+func TestRailsJoinAConfigHoweverItIsWritten(t *testing.T) {
+	added := []*rail{{remedy: remedy{name: "added", check: "secrets", stages: []check.Stage{check.StageOutput, check.StageToolCall}, why: "a\nrails: b"}}}
+	for _, source := range []string{
+		"",
+		"# mine\n",
+		"rails: {}\n",
+		"rails:\n# mine\nmax_text: 1MB\n",
+		"rails:\n  output:\n  input: [pii]\n",
+		"rails:\n  output: links\n",
+		"rails:\n  output: []\n",
+		"rails: {input: [pii], output: [{check: pattern, words: [a, 'b: c']}]}",
+		`{"rails": {"output": ["links"]}}`,
+		"---\nrails:\n  output:\n  - links # mine\n  tool_output:\n      - pii\n\n# mine\nmax_text: 1MB\n",
+		"\ufeffrails:\r\n  output:\r\n    - links # mine\r\n",
+		"rails:\n    output:\n        parallel: true\n        flows:\n            - links\n",
+		"rails:\n  output:\n    flows: [links,\n      pii]\n    parallel: true\n",
+		"rails:\n  output:\n    parallel: true\n",
+		"rails:\n  output: &both\n    - check: pattern\n      message: |\n        # mine\n\n        - b\n      words: x\nmax_text: 1MB",
+	} {
+		specs := checks.Catalogue(nil)
+		before, _ := config.Parse("", "", []byte(source), specs)
+		edited, err := withRails([]byte(source), added, check.Stages())
+		if err != nil {
+			t.Errorf("%q: %v", source, err)
+			continue
+		}
+		after, err := config.Parse("", "", edited, specs)
+		if err != nil || strings.Count(string(edited), "# mine") != strings.Count(source, "# mine") {
+			t.Errorf("%q became\n%s\n%v", source, edited, err)
+			continue
+		}
+		for _, stage := range check.Stages() {
+			describe := func(cfg *config.Config) (rails []string) {
+				if cfg != nil {
+					for _, r := range cfg.Rails[stage] {
+						rails = append(rails, r.Name+string(r.Params)+r.Message)
+					}
+				}
+				return rails
+			}
+			want := describe(before)
+			if slices.Contains(added[0].stages, stage) {
+				want = append(want, "added{}")
+			}
+			if !slices.Equal(describe(after), want) {
+				t.Errorf("%q became\n%s", source, edited)
+			}
+		}
+	}
+}
+
+func TestAnyTextIsWrittenAsItself(t *testing.T) {
+	for _, s := range []string{"", "no", "Null", "1.10", "a: b # c", "- x\n\t\"y\"\\", "\x00\a\b\f\v\r\x1b\x7f", "\u200b\u2028\u00a0\U000e0041", "é 你好", ".inf"} {
+		var read []map[string]any
+		if err := yaml.Unmarshal([]byte(strings.Join(item([]key{{"k", s}}), "\n")), &read); err != nil || read[0]["k"] != s {
+			t.Errorf("%q was read back as %q, with the error %v", s, read, err)
+		}
+	}
+}
