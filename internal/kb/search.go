@@ -29,8 +29,8 @@ type Query struct {
 // Hit is a chunk that was found. Its Chunk is read only.
 type Hit struct {
 	*Chunk
-	// Score runs from 0 to 1. A reranker's, and the cosine of a dense search, can be compared
-	// between queries. In the other modes it is relative to the query's best and worst chunk.
+	// Score runs from 0 to 1. The cosine of a dense search, and roughly a reranker's score, can be
+	// compared between queries. Any other is relative to the query's best and worst chunk.
 	Score float32
 }
 
@@ -130,8 +130,14 @@ func (b *Base) rerank(ctx context.Context, query string, hits []Hit) error {
 	if err != nil {
 		return fmt.Errorf("reranking: %w", err)
 	}
+	// The cross-encoder often cannot choose between passages on one subject, so the first ranking
+	// keeps a say: each tenth that a hit trailed by costs it one unit of log odds.
+	const say, surest = 10, 1e-7
+	best := hits[0].Score
 	for i := range hits {
-		hits[i].Score = scores[i]
+		chance := min(max(float64(scores[i]), surest), 1-surest)
+		odds := chance / (1 - chance) * math.Exp(say*float64(hits[i].Score-best))
+		hits[i].Score = float32(odds / (1 + odds))
 	}
 	slices.SortStableFunc(hits, func(a, b Hit) int { return cmp.Compare(b.Score, a.Score) })
 	return nil

@@ -14,8 +14,9 @@ const breakMark = "\ufffe"
 var (
 	typography = strings.NewReplacer("\x02", breakMark, "\u00ad", "", "\x00", "",
 		"ﬀ", "ff", "ﬁ", "fi", "ﬂ", "fl", "ﬃ", "ffi", "ﬄ", "ffl", "ﬅ", "st", "ﬆ", "st")
-	brokenWord = regexp.MustCompile(`([\pL\pN-]*)` + breakMark + `\s*([\pL\pN-]*)`)
-	listItem   = regexp.MustCompile(`^([•◦▪●*–-]|\d{1,2}[.)])\s`)
+	brokenWord      = regexp.MustCompile(`([\pL\pN-]*)` + breakMark + `\s*([\pL\pN-]*)`)
+	numberedHeading = regexp.MustCompile(`^\d{1,2}(\.\d{1,2})*\.? \p{Lu}[^.]{2,40}$`)
+	listItem        = regexp.MustCompile(`^([•◦▪●*–-]|\d{1,2}[.)])\s`)
 )
 
 // reflow makes running text of printed pages: ligatures are spelled out, broken words are mended,
@@ -80,7 +81,7 @@ func joinLines(page string) string {
 		first, _ := utf8.DecodeRuneInString(next)
 		switch {
 		case line == "":
-		case next == "", short && strings.ContainsRune(".!?。", last):
+		case next == "", numberedHeading.MatchString(next) && strings.ContainsRune(".!?", last), short && strings.ContainsRune(".!?。", last):
 			out.WriteString("\n\n")
 		case short && !unicode.IsLower(first), listItem.MatchString(next), unicode.IsDigit(last) && mostlyFigures(line):
 			out.WriteString("\n")
