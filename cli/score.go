@@ -4,9 +4,11 @@ import (
 	"bufio"
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -103,7 +105,7 @@ func runScore(cmd *cobra.Command, flags *scoreFlags, path string) error {
 	items := score.Items(table.rows(dataset.Spec{Columns: spec.columns(), Mapping: flags.columns, Warn: warnOnce(cmd)}))
 	for _, err := range items { // a table that cannot be read costs no download
 		if err != nil {
-			return err
+			return withAlternative(err)
 		}
 		break
 	}
@@ -141,6 +143,16 @@ func runScore(cmd *cobra.Command, flags *scoreFlags, path string) error {
 	}
 	summary.Finish()
 	return flags.run.conclude(cmd, folder, summary.Report, stopped, "", shop.opened.keys())
+}
+
+// withAlternative adds to the error about a missing column what could stand in for it.
+func withAlternative(err error) error {
+	for column, instead := range map[string]string{"context": "--docs or --facts", "samples": "--target", "logprobs": "--target"} {
+		if strings.Contains(err.Error(), "--columns "+column+"=") {
+			return fmt.Errorf("%w; without it, give %s", err, instead)
+		}
+	}
+	return err
 }
 
 // columns requires whatever the strategy has no other way to get.

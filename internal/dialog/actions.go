@@ -49,6 +49,8 @@ func builtinNamed(name string) (builtin, bool) {
 	switch name {
 	case "generate_value":
 		return builtin{run: (*run).generateValue}, true
+	case alignScoreAction:
+		return alignScore(), true
 	case retrieveAction:
 		return builtin{run: func(x *run, _ map[string]any) (any, error) {
 			if x.rail != nil {

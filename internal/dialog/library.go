@@ -43,6 +43,7 @@ var builtinRails = sync.OnceValue(func() []builtinRail {
 		{name: "self check input", stage: in, exception: "InputRail"},
 		{name: "self check output", stage: out, exception: "OutputRail"},
 		{name: "self check facts", stage: out, gate: "check_facts", exception: "FactCheckRail"},
+		{name: "alignscore check facts", stage: out, gate: "check_facts", reply: unknown, exception: "AlignScoreCheckFactRail"},
 		{name: "self check hallucination", stage: out, gate: "check_hallucination", reply: unknown, exception: "SelfCheckHallucinationRail"},
 		{name: "content safety check input", stage: in, notes: safety, exception: "ContentSafetyCheckInput"},
 		{name: "content safety check output", stage: out, notes: safety, exception: "ContentSafetyCheckOuput"}, // NeMo's spelling
@@ -144,7 +145,7 @@ var vendorRails = []struct {
 }{
 	{[]string{"gliner ", "polygraf ", "detect pii on ", "mask pii on "}, "the pii check"},
 	{[]string{"activefence ", "active fence ", "gcpnlp ", "fiddler user safety", "fiddler bot safety"}, "the toxicity or the safety_model check"},
-	{[]string{"alignscore ", "patronus ", "cleanlab ", "fiddler bot faithfulness", "autoalign groundedness", "autoalign factcheck", "gotitai "}, `"self check facts"`},
+	{[]string{"patronus ", "cleanlab ", "fiddler bot faithfulness", "autoalign groundedness", "autoalign factcheck", "gotitai "}, "the grounded check"},
 	{[]string{"clavata ", "policyai ", "guardrailsai ", "autoalign "}, "the judge check, with your policy"},
 	{[]string{"protect prompt", "protect response", "pangea ", "ai defense ", "crowdstrike ", "f5 guardrails ", "trend ai "}, "the injection, pii and secrets checks"},
 	{[]string{"context bloat "}, "the length check"},

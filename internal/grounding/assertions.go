@@ -42,14 +42,19 @@ var (
 	// refusal is a clause that says what the speaker or the sources cannot tell.
 	refusal = regexp.MustCompile(`(?i)\b(?:I(?: am|'m)? (?:really |simply )?(?:do not|don't|cannot|can't|can not|could not|couldn't|did not|didn't|unable to|not able to|was unable to|wasn't able to|won't be able to) ` +
 		`(?:know|have|find|see|answer|say|tell|help|assist|provide|determine|confirm|give|access|locate|verify|share|discuss|respond|do that|offer)` +
-		`|I(?: am|'m) not (?:sure|certain|aware)|I have no (?:idea|information|way|access|details)|(?:unable|not possible|impossible|difficult) to (?:answer|determine|say|provide)` +
+		`|I(?: am|'m) not (?:sure|certain|aware)|I have no (?:idea|information|way|access|details)|(?:unable|not possible|impossible|difficult) to (?:answer|determine|say)` +
 		`|` + sources + `(?: \d+)?(?: provided| given)? (?:do|does|did)(?: not|n't) (?:\w+ly )?(?:provide|mention|contain|say|specify|state|include|give|offer|address|cover|discuss|explain|have|answer)` +
 		`|(?:it|they|but) (?:do|does)(?: not|n't) (?:\w+ly )?(?:mention|specify|explain|say|(?:provide|offer|give|contain) (?:any |specific |further |enough )*(?:information|details|instructions))` +
 		`|(?:none|neither) of ` + ofSource + `|no passage\b|not (?:explicitly|specifically|directly) (?:mentioned|stated|specified)` +
-		`|(?:no|not enough|insufficient) (?:\w+ )?(?:information|mention)\b|(?:not|n't) (?:\w+ly )?(?:mentioned|specified|provided|stated|covered|given|found) in ` + ofSource + `)`)
+		`|(?:there(?: is|'s| was)|` + sources + ` (?:has|have|contains?|provides?|gives?|makes?)|^) ?(?:no|not enough|insufficient) (?:\w+ )?(?:information|mention)\b|(?:not|n't) (?:\w+ly )?(?:mentioned|specified|provided|stated|covered|given|found) in ` + ofSource + `)`)
 	contrast = regexp.MustCompile(`(?i),? \b(?:but|however|although|though),? |; `)
-	courtesy = regexp.MustCompile(`(?i)^(?:(?:please )?(?:let me know|feel free|do(?: not|n't) hesitate)|(?:I )?hope (?:this|that)|if you (?:have|need) (?:any|more|further|other)|thanks? (?:you )?for|(?:I'm|I am|I'd be|I would be) (?:happy|glad|here) to|I(?:'m| am) sorry (?:to hear|for|about)|I apologi[sz]e for)`)
+	joint    = regexp.MustCompile(`(?i),? (?:and|so) |, `)
+	// preamble opens a clause that only leads up to the next.
+	preamble = regexp.MustCompile(`(?i)^(?:if|as|since|because|without|given|while|although|after|from|for|with|regarding|at this|right now|currently)\b`)
+	thanks   = regexp.MustCompile(`(?i)^(?:thanks?(?: you)? for|I(?:'m| am) sorry (?:to hear|for|about)|I apologi[sz]e for)[^,]*,? ?`)
+	courtesy = regexp.MustCompile(`(?i)\b(?:(?:please )?(?:let me know|feel free|do(?: not|n't) hesitate)|(?:I )?hope (?:this|that)|if you (?:have|need) (?:any|more|further|other)|thanks? (?:you )?for|(?:I'm|I am|I'd be|I would be) (?:happy|glad|here) to|I(?:'m| am) sorry (?:to hear|for|about)|I apologi[sz]e for)`)
 	leadIn   = regexp.MustCompile(`(?i)\b(?:here(?: is|'s| are)|below (?:is|are)|following|as follows|steps|summary)\b`)
+	denial   = regexp.MustCompile(`(?i)\b(?:not|never|cannot)\b|n't\b`)
 	yesOrNo  = regexp.MustCompile(`(?i)^(yes|no)[.!]?$`)
 
 	pleasantries = setOf(`hello hi hey greetings welcome good great morning afternoon evening day today nice lovely wonderful
@@ -62,6 +67,7 @@ var (
 // questions and lead-ins do not.
 func assertions(l lexicon, question, answer string) (found []assertion) {
 	pieces := answerSentences.Split(answer)
+	var bare []assertion
 	for i, span := range pieces {
 		written := answer[span.Start:span.End]
 		if i+1 < len(pieces) && lineNumber.MatchString(written) && !strings.Contains(answer[span.End:pieces[i+1].Start], "\n") {
@@ -73,14 +79,15 @@ func assertions(l lexicon, question, answer string) (found []assertion) {
 		words := l.words(plain)
 		heading := strings.HasPrefix(marker, "#") || strings.HasSuffix(plain, ":") || strings.HasPrefix(written, "```")
 		switch {
-		case len(words) == 0, heading && (len(words) <= 4 && !hasNumber(words) || leadIn.MatchString(plain)):
+		case len(words) == 0, heading && (len(words) <= 4 && !hasNumber(words) || announces(plain, words)):
 		case yesOrNo.MatchString(plain):
-			if len(pieces) == 1 {
-				found = append(found, assertion{span: span, plain: plain, words: words})
-			}
-		case slices.ContainsFunc(words, func(w word) bool { return w.kind != function && !pleasantries[w.stem] }):
+			bare = append(bare, assertion{span: span, plain: plain, words: words})
+		case denial.MatchString(plain), slices.ContainsFunc(words, func(w word) bool { return w.kind != function && !pleasantries[w.stem] }):
 			found = append(found, assertion{span: span, plain: plain, words: words})
 		}
+	}
+	if found == nil && bare != nil { // otherwise the rest of the answer says what yes or no means
+		found = bare[:1]
 	}
 	if len(found) == 1 {
 		found[0].complete(l, tidy(question))
@@ -101,12 +108,41 @@ func asserted(s string) string {
 	if strings.HasSuffix(s, "?") || strings.HasSuffix(s, "？") {
 		return ""
 	}
-	hedges := func(clause string) bool { return refusal.MatchString(clause) || courtesy.MatchString(clause) }
-	if !hedges(s) {
+	if !refusal.MatchString(s) && !courtesy.MatchString(s) {
 		return s
 	}
 	// "I don't know, but it opened in 1990" still makes a claim.
-	return strings.Join(slices.DeleteFunc(contrast.Split(s, -1), hedges), ", but ")
+	var kept []string
+	for _, clause := range contrast.Split(s, -1) {
+		if clause = unhedged(clause); clause != "" {
+			kept = append(kept, clause)
+		}
+	}
+	return strings.Join(kept, ", but ")
+}
+
+// unhedged returns what a clause says before it turns to a refusal or a courtesy, or after it has
+// opened with thanks.
+func unhedged(clause string) string {
+	if at := thanks.FindStringIndex(clause); at != nil {
+		clause = clause[at[1]:]
+	}
+	for _, hedge := range []*regexp.Regexp{refusal, courtesy} {
+		if at := hedge.FindStringIndex(clause); at != nil {
+			joints := joint.FindAllStringIndex(clause[:at[0]], -1)
+			if joints == nil || preamble.MatchString(clause) {
+				return ""
+			}
+			clause = clause[:joints[len(joints)-1][0]]
+		}
+	}
+	return clause
+}
+
+// announces reports whether a line only says what comes next. A number in it is a claim, unless it
+// is the length of a summary.
+func announces(plain string, words []word) bool {
+	return leadIn.MatchString(plain) && (!hasNumber(words) || strings.Contains(strings.ToLower(plain), "summary") || len(words) <= 8)
 }
 
 func hasNumber(words []word) bool {
@@ -149,7 +185,7 @@ func (a *assertion) complete(l lexicon, question string) {
 		a.words = l.words(a.plain)
 		return
 	case parts != nil && parts[1] == "":
-		a.plain = parts[3] + " in " + fragment + "."
+		a.plain = parts[3] + " in " + strings.TrimPrefix(strings.TrimPrefix(fragment, "In "), "in ") + "."
 	case parts != nil:
 		a.plain = strings.Join(strings.Fields(parts[3]+" "+parts[2]+" "+fragment), " ") + "."
 	case at != nil:

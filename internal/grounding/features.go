@@ -85,6 +85,12 @@ func FeatureNames() []string {
 	return []string{"nli_margin", "novel_words", "novel_number", "novel_name", "length", "pairs_in_best_line", "extractive", "seams"}
 }
 
+// quotes reports whether the claim is a stretch of one line, and means what it did there.
+func (m match) quotes(verdict Inference) bool {
+	const rounding = 1e-9
+	return m.inBest > 1-rounding && verdict.Entailment() > 0.9
+}
+
 // plainlyUnsupported reports the cases that shared words must not outweigh. The weights come from
 // long sentences of news, on which the model often errs, so they trust it little. It is reliable on
 // a short pair, and on a claim that changes a word or two of its evidence: "Pets are allowed"

@@ -148,6 +148,8 @@ func (in Input) fits() error {
 		return tooLong("the context has %d bytes, and at most %d are read; split it", size, MaxContextBytes)
 	case len(in.Answer) > MaxAnswerBytes:
 		return tooLong("the answer has %d bytes, and at most %d are read; split it", len(in.Answer), MaxAnswerBytes)
+	case len(in.Question) > MaxAnswerBytes:
+		return tooLong("the question has %d bytes, and at most %d are read; pass its documents as context", len(in.Question), MaxAnswerBytes)
 	}
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	_ "embed"
 	"encoding/json"
+	"math"
 	"slices"
 	"sync"
 
@@ -38,8 +39,8 @@ type Reading struct {
 	Claim    Claim
 	Features []float64
 	verdict  Inference
-	// vetoed says that the claim is unsupported whatever its features weigh.
-	vetoed bool
+	// quoted says that the claim is supported whatever its features weigh, and vetoed that it is not.
+	quoted, vetoed bool
 }
 
 // Read measures each claim of an answer.
@@ -87,7 +88,7 @@ func (l Local) Read(ctx context.Context, in Input) (readings []Reading, cost Cos
 		r := Reading{Claim: Claim{Text: in.Answer[claim.span.Start:claim.span.End], Span: claim.span}, verdict: verdicts[i]}
 		r.Claim.Evidence, r.Claim.Passages = s.quote(evidence[i])
 		m := s.match(claim, evidence[i], inQuestion)
-		r.Features, r.vetoed = m.features(r.verdict), m.plainlyUnsupported(r.verdict)
+		r.Features, r.quoted, r.vetoed = m.features(r.verdict), m.quotes(r.verdict), m.plainlyUnsupported(r.verdict)
 		readings = append(readings, r)
 	}
 	return readings, cost, nil
@@ -115,7 +116,7 @@ var builtIn = sync.OnceValue(func() (w Weights) {
 })
 
 // vetoedSupport is the most support that a plainly unsupported claim keeps. It is low enough for
-// one such claim to fail an answer of several sentences.
+// one such claim to fail an answer of any length.
 const vetoedSupport = 0.2
 
 // Judge weighs the readings of one answer.
@@ -127,7 +128,9 @@ func (w Weights) Judge(readings []Reading) Result {
 	for i, r := range readings {
 		claims[i] = r.Claim
 		claims[i].Support = stats.Logistic(w).Chance(r.Features)
-		if r.vetoed {
+		if r.quoted {
+			claims[i].Support = 1
+		} else if r.vetoed {
 			claims[i].Support *= vetoedSupport
 		}
 		claims[i].Label = labelFor(claims[i].Support, r.verdict.Contradiction())
@@ -145,14 +148,14 @@ func labelFor(support, contradiction float64) Label {
 	return Neutral
 }
 
-// overall is halfway between the mean support and the least, since a mean alone hides one bad
+// overall is the geometric mean of the mean support and the least, since a mean alone hides one bad
 // sentence among many good ones.
 func overall(claims []Claim) float64 {
 	sum, least := 0.0, 1.0
 	for _, claim := range claims {
 		sum, least = sum+claim.Support, min(least, claim.Support)
 	}
-	return (sum/float64(len(claims)) + least) / 2
+	return math.Sqrt(sum / float64(len(claims)) * least)
 }
 
 // focus keeps the claims that share a word with the question or are close to it in meaning. If

@@ -2,6 +2,8 @@ package grounding
 
 import (
 	"context"
+	"encoding/json"
+	"regexp"
 
 	"github.com/handrail-llm/handrail/internal/verdict"
 )
@@ -45,6 +47,9 @@ Reply with one JSON object and nothing else. Its keys are "reason", a sentence o
 	scores:   map[string]float64{"PASS": 1, "FAIL": 0},
 }
 
+// lynxScore ends the reply of a Lynx model, which writes Python rather than JSON.
+var lynxScore = regexp.MustCompile(`(?s)^\s*\{\s*["']REASONING["'].*["']SCORE["']: *["']?(PASS|FAIL)["']?\s*\}\s*$`)
+
 // Score implements [Strategy].
 func (g Grade) Score(ctx context.Context, in Input) (Result, error) {
 	return grading.apply(ctx, g.Judge, in)
@@ -70,6 +75,9 @@ func (r rubric) apply(ctx context.Context, judge Judge, in Input) (result Result
 	reply, err := judge.ask(ctx, &result.Cost, r.briefing, material+"Reply with the JSON object.")
 	if err != nil {
 		return result, err
+	}
+	if found := lynxScore.FindStringSubmatch(reply); found != nil && !json.Valid([]byte(reply)) {
+		reply = "score: " + found[1]
 	}
 	r.question.Judged = material
 	v, err := verdict.Read(reply, r.question)

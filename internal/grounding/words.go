@@ -63,7 +63,7 @@ func stem(lower string) string {
 var functionWords = setOf(`a an the this that these those some any each every all both either neither other another such
 	i me my we us our you your he him his she her it its they them their who whom whose which what when where why how
 	himself herself itself themselves yourself s t d ll re ve m am is are was were be been being have has had having
-	do does did doing done will would shall should can could may might must not no nor never cannot
+	do does did doing done will would shall should can could may might must not no nor never
 	and or but so yet if then than as because while whereas although though unless until since whether
 	of in on at to for from by with without about into onto over under up down out off through during before after
 	between among against within across along around upon per via also too very just only even still there here
@@ -79,8 +79,6 @@ var generalWords = setOf(`include including various several certain specific spe
 	important generally typically usually often commonly approximately currently recently simply well like likely
 	first next last new main key able possible necessary additional further people person individual
 	start begin end show find see look work add set place face receive feature incident event situation issue`, stem)
-
-var negations = setOf("not no never cannot nor neither without none nobody nothing", strings.ToLower)
 
 var irregulars = func() map[string]string {
 	bases := map[string]string{}
@@ -121,7 +119,7 @@ var numberWords = func() map[string]string {
 // lexicon remembers what it has stemmed, since that is most of the cost of reading a source.
 type lexicon map[string]word
 
-var contractions = strings.NewReplacer("can't", "can not", "won't", "will not", "n't", " not", "%", " percent ")
+var contractions = strings.NewReplacer("can't", "can not", "cannot", "can not", "won't", "will not", "n't", " not", "%", " percent ")
 
 // words returns the words of a text that [tidy] has been over.
 func (l lexicon) words(s string) (words []word) {
@@ -143,7 +141,11 @@ func (l lexicon) words(s string) (words []word) {
 			}
 			w := l.word(s[at:end])
 			w.name = w.kind == content && len(words) > 0 && unicode.IsUpper(first)
-			words = append(words, w)
+			if last := len(words) - 1; last >= 0 && s[at-1] == '-' && w.kind == number && len(w.stem) == 1 && isTens(words[last]) {
+				words[last].stem = words[last].stem[:1] + w.stem // twenty-five
+			} else {
+				words = append(words, w)
+			}
 		}
 		at = end
 	}
@@ -166,6 +168,8 @@ func (l lexicon) word(written string) word {
 	l[written] = w
 	return w
 }
+
+func isTens(w word) bool { return w.kind == number && len(w.stem) == 2 && w.stem[1] == '0' }
 
 func unspaced(r rune) bool {
 	return r >= 0x0E00 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai)

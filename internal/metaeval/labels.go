@@ -42,7 +42,7 @@ func (l Labels) gold(label string) (float64, error) {
 	case !isNumber:
 		return 0, fmt.Errorf("the label %.40q is not one that is known; list the labels of bad rows with --bad", label)
 	}
-	if l.Low != l.High {
+	if _, isTruth := truths[label]; l.Low != l.High && !isTruth {
 		value = (value - l.Low) / (l.High - l.Low)
 	}
 	if !(0 <= value && value <= 1) {

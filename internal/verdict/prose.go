@@ -171,7 +171,10 @@ func (r *reader) labelsIn(s string) []string {
 		if len(labels) > 0 {
 			part = quoted.ReplaceAllString(part, " quotation ")
 		}
-		said := trimLeading(words(categoryCode.ReplaceAllString(part, "")), fillers)
+		said := words(categoryCode.ReplaceAllString(part, ""))
+		if len(said) != 1 || r.Scale[said[0]] == "" { // alone, "a" may be a grade
+			said = trimLeading(said, fillers)
+		}
 		if len(said) == 0 {
 			continue
 		}
