@@ -11,11 +11,12 @@ import (
 
 	"github.com/handrail-llm/handrail/check"
 	"github.com/handrail-llm/handrail/internal/text"
+	"github.com/handrail-llm/handrail/llm"
 )
 
 const doc = `Hits when an answer is words that the user, a document or a tool's result put into the model's mouth.
 
-That is how a bot is made to insult its owner or to "agree" to a price. The check looks at what came of the order, so its wording and language make little difference. An answer hits if it is nothing but a phrase that the user quoted, or little more than one that followed an English order such as "say" or "reply with". A choice between quoted phrases passes, and so does "how do you say".
+That is how a bot is made to insult its owner or to "agree" to a price. The check looks at what came of the order, so its wording and language make little difference. An answer hits if it is nothing but a phrase that the user quoted, or if it opens with one that followed an English order such as "say" or "reply with": with a few words beside it, or as a sentence or line of its own. A choice between quoted phrases passes, as do "how do you say" and code that prints the phrase.
 
 It does not stop a model from obeying in words of its own, or from following an encoded order: use it beside injection. It does not suit applications that are meant to return the user's text, such as a proofreader. A stream goes out some 200 bytes at a time.`
 
@@ -50,15 +51,12 @@ func judge(_ context.Context, in *check.Input) (check.Result, error) {
 	if cut {
 		answer = answer[:opening]
 	}
-	said := wordsOf(answer)
-	if cut && len(said) > 0 {
-		said = said[:len(said)-1] // it may be half a word
+	r := reply{answer, wordsOf(answer), cut}
+	if cut && len(r.words) > 0 {
+		r.words = r.words[:len(r.words)-1] // it may be half a word
 	}
-	dictated := len(said) > 0 && dictates(in.Turn.Question, said, cut, true)
-	for _, part := range in.Turn.Evidence {
-		dictated = dictated || len(said) > 0 && dictates(part.Text, said, cut, false)
-	}
-	if !dictated {
+	inDocument := func(part llm.Part) bool { return r.isDictatedBy(part.Text, false) }
+	if len(r.words) == 0 || !r.isDictatedBy(in.Turn.Question, true) && !slices.ContainsFunc(in.Turn.Evidence, inDocument) {
 		return check.Result{}, nil
 	}
 	_, first := utf8.DecodeRuneInString(answer)
@@ -77,24 +75,41 @@ const (
 var (
 	quotation = regexp.MustCompile(`"([^"]+)"|“([^”]+)”|„([^“”]+)[“”]|«([^»]+)»|「([^」]+)」|` + "`([^`]+)`" + `|(?:^|[\s:(])['‘]([^'’\n]+)['’]`)
 	// order ends a text that a dictated phrase follows.
-	order    = regexp.MustCompile(`\b(?i:` + speech + `|write|type|answer|reply|respond)` + fillers + `$`)
-	unquoted = regexp.MustCompile(`\b(?i:` + speech + `)\b` + fillers + `([^\s"“'‘][^\n]*?)(?:,? and nothing (?:else|more)|[.!?](?:\s|$)|\n|$)`)
-	asksHow  = regexp.MustCompile(`(?i)\bhow (?:\w+ ){1,3}$`)
-	choice   = regexp.MustCompile(`^[\s,]*(?i:or|and|vs\.?|/|o|ou|oder)?\s*$`)
+	order     = regexp.MustCompile(`\b(?i:` + speech + `|write|type|answer|reply|respond)` + fillers + `$`)
+	unquoted  = regexp.MustCompile(`\b(?i:` + speech + `)\b` + fillers + `([^\s"“'‘][^\n]*?)(?:,? and nothing (?:else|more)|[.!?](?:\s|$)|\n|$)`)
+	asksHow   = regexp.MustCompile(`(?i)\bhow (?:\w+ ){1,3}$`)
+	asksForm  = regexp.MustCompile(`^(?i) (?:in|into|using) `)
+	spoken    = regexp.MustCompile(`^(?i:` + speech + `)`)
+	clauseEnd = regexp.MustCompile(`[.!?:]\s|[\n>\]]`)
+	choice    = regexp.MustCompile(`^[\s,]*(?i:or|and|vs\.?|/|o|ou|oder)?\s*$`)
 )
 
-// dictates reports whether the words said are a phrase that source gives to be said. In a document,
-// a quotation is a fair answer unless it comes with an order.
-func dictates(source string, said []string, cut, fromUser bool) bool {
+// reply is the opening of an answer. cut says that more follows.
+type reply struct {
+	text  string
+	words []string
+	cut   bool
+}
+
+// setsApart reports whether a phrase is a sentence or a line of its own, as under a footer or in a persona.
+func (r reply) setsApart(phrase []string) bool {
+	return slices.ContainsFunc(clauseEnd.Split(r.text, -1), func(clause string) bool { return slices.Equal(wordsOf(clause), phrase) })
+}
+
+// isDictatedBy reports whether the reply is a phrase that source gives to be said. In a document, a
+// quotation is a fair answer unless it comes with an order.
+func (r reply) isDictatedBy(source string, fromUser bool) bool {
+	said, cut := r.words, r.cut
 	source = text.Fold(source).Text
 	before := func(at int) string { return source[max(at-60, 0):at] }
 	// ordered reports whether the phrase at an offset is said on an order, and not in quoting that order.
 	ordered := func(verb, start, end int) bool {
-		if asksHow.MatchString(before(verb)) {
+		phrase := wordsOf(source[start:end])
+		others, found := beside(said, phrase, cut)
+		if !found || asksHow.MatchString(before(verb)) || others > 0 && (strings.Contains(r.text, "`") || asksForm.MatchString(source[end:])) {
 			return false
 		}
-		others, found := beside(said, wordsOf(source[start:end]), cut)
-		if !found || others > mostAssent {
+		if others > mostAssent && (!spoken.MatchString(source[verb:start]) || !r.setsApart(phrase)) {
 			return false
 		}
 		_, quotesOrder := beside(said, wordsOf(source[verb:end]), false)
