@@ -4,16 +4,20 @@ package servetest
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
 )
 
+const sayingFlow = "define subflow act\n  $said = execute act(text=$user_message)\n  bot $said\n  stop\n"
+
 // withAction serves a config whose input rail runs actions.py's act, and says what it returns.
 func withAction(t *testing.T, code string) *process {
 	s := withPython(t)
 	s.write("config.yml", "rails: {input: {flows: [act]}}")
-	s.write("rails.co", "define subflow act\n  $said = execute act(text=$user_message)\n  bot $said\n  stop\n")
+	s.write("rails.co", sayingFlow)
 	s.write("actions.py", "import asyncio, os, threading\nfrom nemoguardrails.actions import action\n"+code)
 	return s.serve()
 }
@@ -65,5 +69,25 @@ def act(text):
 	p.has(p.log(), "called with 1", "ZeroDivisionError", "actions.py")
 	if n := len(p.model.Requests()); n > 0 {
 		t.Errorf("%d requests got past the rail", n)
+	}
+}
+
+func TestActionsInAFolderOfConfigsAreWatched(t *testing.T) {
+	s := withPython(t)
+	s.must(os.Remove(filepath.Join(s.config, "config.yml")))
+	s.write("a/config.yml", "rails: {input: {flows: [act]}}")
+	s.write("a/rails.co", sayingFlow)
+	p := s.serve()
+	const action = "from nemoguardrails.actions import action\n@action()\ndef act(text):\n    "
+	for _, change := range [][3]string{
+		{"a/actions/own.py", action + "return 'first'", "first"},
+		{"a/actions/own.py", action + "import helper; return helper.word", "internal error"},
+		{"a/helper.py", "word = 'second'", "second"},
+		{"a/helper.py", "word = 'third'", "third"},
+	} {
+		s.write(change[0], change[1])
+		p.eventually("the answer has "+change[2], func() bool {
+			return strings.Contains(p.call("/c/a/v1/chat/completions", chatBody("hi")).body, change[2])
+		})
 	}
 }

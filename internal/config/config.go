@@ -19,7 +19,7 @@ type Config struct {
 	Rails  map[check.Stage][]Rail
 	// Checks are those that the config's plugins add to the catalogue.
 	Checks []check.Spec
-	// PluginFiles are the plugins' manifests and code.
+	// PluginFiles are the plugins' manifests and code, and the modules beside a folder's actions.
 	PluginFiles []string `json:"-"`
 	// Parallel marks the stages whose slow rails, where they only judge, run at once.
 	Parallel map[check.Stage]bool

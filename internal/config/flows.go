@@ -39,6 +39,7 @@ func (l *loader) readFolder(dir string, found contents) {
 		}
 	}
 	l.config.Dialog.Python = append(l.config.Dialog.Python, found.python...)
+	l.config.PluginFiles = append(l.config.PluginFiles, found.modulesIn(l.config.Dir)...)
 }
 
 func (l *loader) readText(file string) (string, bool) {

@@ -46,7 +46,7 @@ func Start(ctx context.Context, cfg *config.Config, log *slog.Logger) (*Code, er
 		return nil, err
 	}
 	pool, loaded, err := python.Start(ctx, python.Options{
-		Dirs: []string{cfg.Dir}, Files: files, Log: log, StandIn: python.NeMo, Setup: python.Call{Operation: "load_actions", Args: args},
+		Dirs: []string{cfg.Dir}, Files: slices.Concat(files, cfg.PluginFiles), Log: log, StandIn: python.NeMo, Setup: python.Call{Operation: "load_actions", Args: args},
 	})
 	if err != nil {
 		return nil, config.Pos{File: cfg.Dialog.Python[0]}.Errorf("%w", err)
