@@ -12,18 +12,19 @@ const module = "github.com/handrail-llm/handrail"
 // layers lists the packages from the bottom up, as docs/architecture.md does. A name stands for
 // the packages below it too, unless one has an entry of its own.
 var layers = [][]string{
-	{"llm", "trace", "internal/text", "internal/dataset", "internal/stats", "internal/jsondoc", "internal/programs"},
-	{"check", "llm/openai", "llm/anthropic", "llm/llmtest", "internal/wire", "internal/provider", "internal/respond",
+	{"llm", "trace", "internal/text", "internal/sentence", "internal/dataset", "internal/stats", "internal/jsondoc", "internal/programs"},
+	{"check", "action", "llm/openai", "llm/anthropic", "llm/llmtest", "internal/wire", "internal/provider", "internal/respond",
 		"internal/nn", "internal/vector", "internal/verdict", "internal/colang"},
 	{"internal/kb", "internal/python", "internal/store", "internal/config", "internal/prompt"},
 	{"internal/target", "internal/run", "internal/fleet", "internal/report", "internal/access", "internal/telemetry"},
-	{"internal/grounding", "internal/guard", "internal/checks", "internal/mask", "internal/pasted", "internal/scrub"},
+	{"internal/grounding", "internal/guard", "internal/checks", "internal/plugin", "internal/bridge",
+		"internal/mask", "internal/pasted", "internal/scrub"},
 	{"internal/dialog", "internal/assistant", "internal/record"},
 	{".", "internal/assemble"},
 	{"internal/cases", "internal/replay", "internal/scan", "internal/score", "internal/metaeval", "internal/ragtest"},
 	{"internal/harden"},
-	{"internal/server", "internal/console"},
-	{"cli", "cmd", "bench", "e2e", "examples"},
+	{"internal/server", "internal/console", "internal/reload"},
+	{"cli", "cmd", "bench", "conformance", "e2e", "examples"},
 }
 
 func layerOf(path string) int {
