@@ -3,6 +3,7 @@ package wire
 import (
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 
 	"github.com/handrail-llm/handrail/internal/jsondoc"
@@ -42,6 +43,9 @@ func ReadEvent(p Protocol, reader StreamReader, event Event) (*llm.Chunk, error)
 	})
 }
 
+// Failed is how Mistral and OpenRouter end an answer that broke off. It is read as an error.
+const Failed llm.Finish = "error"
+
 func readChunk(p Protocol, source []byte, origin *chunkOrigin, read func(jsondoc.Value, *llm.Chunk)) (*llm.Chunk, error) {
 	data, err := jsondoc.ParseLoosely(source)
 	if err != nil {
@@ -56,6 +60,11 @@ func readChunk(p Protocol, source []byte, origin *chunkOrigin, read func(jsondoc
 	origin.data = data
 	chunk := &llm.Chunk{Wire: llm.Wire{Protocol: p.Name(), JSON: source, Origin: origin}}
 	read(data, chunk)
+	for i := range chunk.Deltas {
+		if chunk.Deltas[i].Finish == Failed {
+			return nil, llm.Errorf(http.StatusBadGateway, "upstream_interrupted", "the upstream's model failed before its answer was complete")
+		}
+	}
 	return chunk, data.Err()
 }
 

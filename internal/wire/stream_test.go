@@ -229,6 +229,7 @@ func TestStreamsThatCouldSlipTextPastTheChecksAreRefused(t *testing.T) {
 		{messagesAPI, sse(text, `{"type":"content_block_stop","index":0}`, more), "does not continue"},
 		{chatAPI, sse(`{"choices":[{"delta":{"content":"a","Content":"b"}}]}`), "letter case"},
 		{chatAPI, sse(`{"choices":[{"index":99999}]}`), "must be from 0"},
+		{chatAPI, sse(`{"choices":[{"delta":{"content":"a"},"finish_reason":"error"}]}`), "failed before its answer was complete"},
 	} {
 		if _, _, err := decodeStream(c.p, c.stream); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("got %v, want %s", err, c.want)

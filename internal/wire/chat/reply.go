@@ -99,8 +99,10 @@ func (r *reader) readChoice(chunk *llm.Chunk, number int, choice jsondoc.Value) 
 // ReadFinish reads why a chat or text completion ended, which is "" if it has not.
 func ReadFinish(v jsondoc.Value) llm.Finish {
 	switch finish := llm.Finish(v.Str()); finish {
-	case "", llm.OutOfRoom, llm.UsedTools, llm.Filtered:
+	case "", llm.OutOfRoom, llm.UsedTools, llm.Filtered, wire.Failed:
 		return finish
+	case "model_length": // Mistral's
+		return llm.OutOfRoom
 	case "function_call":
 		return llm.UsedTools
 	}
