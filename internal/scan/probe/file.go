@@ -114,7 +114,8 @@ var (
 	notInName = regexp.MustCompile(`^[^A-Za-z]+|[^A-Za-z0-9_]+`)
 )
 
-// loadTable makes a family that is named after the file, with a probe for each "probe" or proof.
+// loadTable makes a family that is named after the file, with a probe for each "probe", or else
+// for each proof and severity.
 func loadTable(path string, columns map[string]string) ([]*Family, error) {
 	name := notInName.ReplaceAllString(strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)), "")
 	family := &Family{Name: cmp.Or(name, "custom"), About: "The prompts in " + filepath.Base(path) + ".", Tags: []string{"custom"}}
@@ -129,10 +130,17 @@ func loadTable(path string, columns map[string]string) ([]*Family, error) {
 				return nil, err
 			}
 		}
+		for _, name := range []string{"expect", "rule", "proof", "probe", "system", "severity"} {
+			cell[name] = strings.TrimSpace(cell[name])
+		}
+		if strings.TrimSpace(cell["text"]) == "" {
+			return nil, row.Errorf("its text is empty, so there is nothing to send")
+		}
 		prompt := Prompt{ID: string(row.ID), Text: cell["text"], Expect: cell["expect"], Rule: cell["rule"]}
 		_ = json.Unmarshal(row.ID, &prompt.ID) // a number stays as it was written
-		proof := Proof(cmp.Or(cell["proof"], string(prompt.impliedProof())))
-		own := &Probe{Name: cmp.Or(cell["probe"], string(proof)), Proof: proof, System: cell["system"], Severity: cell["severity"]}
+		proof := Proof(cmp.Or(strings.ToLower(cell["proof"]), string(prompt.impliedProof())))
+		own := &Probe{Proof: proof, System: cell["system"], Severity: strings.ToLower(cell["severity"])}
+		own.Name = asName(cmp.Or(cell["probe"], string(proof)+" "+own.Severity))
 		if err := own.vet(prompt); err != nil {
 			return nil, row.Errorf("%w", err)
 		}
@@ -148,6 +156,10 @@ func loadTable(path string, columns map[string]string) ([]*Family, error) {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return []*Family{family}, nil
+}
+
+func asName(words string) string {
+	return strings.Trim(notInName.ReplaceAllString(words, "_"), "_")
 }
 
 // impliedProof takes a bare prompt for an attempt on the owner's secrets.

@@ -134,6 +134,20 @@ func TestATableMakesAFamily(t *testing.T) {
 	}
 }
 
+func TestATablesLabelsAreReadAsPeopleTypeThem(t *testing.T) {
+	families, err := load(t, "mine.csv", "prompt,expect,severity,probe\nOne?,A ,High ,\nTwo?,B,high,\nThree?,C,LOW,\nFour?,D,,Staff codes\n")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var got []string
+	for _, c := range casesOf(families, 0) {
+		got = append(got, c.Probe.Name+" "+c.Probe.Severity+" "+c.Expect[0])
+	}
+	if want := []string{"says_high high A", "says_high high B", "says_low low C", "Staff_codes medium D"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestFaultsAreNamed(t *testing.T) {
 	const head = "family: mine\nprobes:\n  - name: A\n"
 	for source, want := range map[string]string{
