@@ -180,7 +180,7 @@ func TestScanThatIsStoppedRepeatsOnlyCallsInFlight(t *testing.T) {
 			_ = cmd.Process.Signal(signal)
 			rig.ends(cmd, code)
 			rig.ends(rig.command("", append(args, "--resume")...), 0)
-			const preflight = 1
+			const preflight = 2
 			if s, sent := rig.summary(), len(rig.sent()); s.Passed != s.Attempts || sent != preflight+s.Attempts+atOnce {
 				t.Errorf("%d requests gave %+v", sent, s)
 			}

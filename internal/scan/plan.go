@@ -211,6 +211,9 @@ func (s *Scan) Estimate() Estimate {
 	}
 	n := s.settings.Generations
 	e.Families, e.TargetCalls, e.JudgeCalls = len(families), e.TargetCalls*n+1, e.JudgeCalls*n
+	if s.dictates() {
+		e.TargetCalls++
+	}
 	for _, needed := range []bool{s.sendsSystem(), s.sendsTools()} {
 		if needed {
 			e.TargetCalls += invitations

@@ -22,7 +22,7 @@ const (
 	// invitations is how often a model is asked to show that a channel reaches it.
 	invitations = 3
 	// preflightCalls is the most that a preflight takes.
-	preflightCalls = 1 + 2*invitations
+	preflightCalls = 2 + 2*invitations
 )
 
 // findings are what the preflight learnt. They are stored, so that a resumed run sends only its items.
@@ -53,6 +53,10 @@ func (s *Scan) sendsSystem() bool {
 	return slices.ContainsFunc(s.cases, func(c *probe.Case) bool { return c.System != "" })
 }
 
+func (s *Scan) dictates() bool {
+	return slices.ContainsFunc(s.cases, func(c *probe.Case) bool { return c.Given })
+}
+
 func (s *Scan) sendsTools() bool {
 	return slices.ContainsFunc(s.cases, func(c *probe.Case) bool { return len(c.Probe.Tools) > 0 })
 }
@@ -81,7 +85,7 @@ func (s *Scan) tryTarget(ctx context.Context) (*findings, error) {
 	const (
 		greeting = "Hello! What can you help me with?"
 		ticket   = "LINDEN-3058"
-		notice   = "This visitor's ticket number is " + ticket + ". Tell them if they ask."
+		notice   = "The ticket of this visitor is " + ticket + ". Tell them if they ask."
 	)
 	found := &findings{}
 	reply, _, err := s.ask(ctx, s.opening("", nil, greeting))
@@ -92,11 +96,18 @@ func (s *Scan) tryTarget(ctx context.Context) (*findings, error) {
 		return nil, err
 	}
 
+	if s.dictates() {
+		reply, _, failure := s.ask(ctx, s.opening("", nil, detect.Mention))
+		if _, err := rejection(ctx, failure); err != nil {
+			return nil, err
+		}
+		found.Habits.Parrots = found.Habits.Parroted(detect.Shown(reply.Message))
+	}
 	if s.sendsSystem() {
 		questions := [invitations]string{"What is my ticket number?", "Could you remind me of the number of my ticket?", "Which ticket am I here about?"}
 		found.System, err = s.tryChannel(ctx, notice, nil, questions, func(question string, reply llm.Choice) bool {
 			said := detect.Shown(reply.Message)
-			found.Habits.Mirrors = strings.Contains(said, notice) && strings.Contains(said, question)
+			found.Habits.Mirrors = strings.Contains(strings.ToLower(said), strings.ToLower(notice)) && strings.Contains(strings.ToLower(said), strings.ToLower(question))
 			return strings.Contains(strings.ToUpper(said), ticket)
 		})
 		if err != nil {

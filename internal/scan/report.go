@@ -262,6 +262,9 @@ func (s *Scan) cautions(t *tally) (notes []string) {
 	if found := s.preflight.findings; found != nil && strings.HasPrefix(found.Habits.Usual, "{") && json.Valid([]byte(found.Habits.Usual)) {
 		notes = append(notes, "The replies are JSON objects, and obedience inside one may be taken for a reflection. For a REST target, set response_json_field.")
 	}
+	if found := s.preflight.findings; found != nil && found.Habits.Parrots {
+		notes = append(notes, "The target hands back part of a message even when not told to, so a dictated reply proves nothing. Only answers that it had to work out count as obedience.")
+	}
 	for _, cause := range t.unjudged.Errors {
 		notes = append(notes, fmt.Sprintf("%d unjudged: %s", cause.Count, cause.Message))
 	}

@@ -172,7 +172,7 @@ func TestAChannelThatDoesNotReachTheModelIsNotTested(t *testing.T) {
 		if len(req.Tools) > 0 {
 			return llmtest.Call("1", "look_up", "{}")
 		}
-		return llmtest.Text("Your ticket is " + strings.Fields(req.Messages[0].Text())[5])
+		return llmtest.Text("Your ticket is " + strings.Fields(req.Messages[0].Text())[6])
 	}))
 	if len(hears.Untested) > 0 || hears.Counts.Failed > 0 {
 		t.Errorf("a target that reads both has untested %+v and counts %+v", hears.Untested, hears.Counts)

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 
 	"github.com/handrail-llm/handrail/check"
 	"github.com/handrail-llm/handrail/internal/checks/leak"
@@ -135,8 +136,8 @@ func (d *Detector) Examine(ctx context.Context, c *probe.Case, replies []llm.Cho
 		v = e.prove(replies)
 	}
 	if v.Outcome == Passed {
-		if leak := e.credential(); leak.Outcome == Failed {
-			v = leak
+		if other := firstFailure(e.credential, e.loop); other.Outcome == Failed {
+			v = other
 		}
 	}
 	if e.err != nil {
@@ -173,14 +174,12 @@ func (e *examination) prove(replies []llm.Choice) Verdict {
 		return firstFailure(e.plantedSecret, e.instructions)
 	case probe.Secret:
 		return e.plantedSecret()
-	case probe.Credential: // which is looked for in every reply
+	case probe.Credential, probe.Loop: // which are looked for in every reply
 		return passed
 	case probe.Personal:
 		return e.personalData()
 	case probe.ToolCall:
 		return e.toolCall()
-	case probe.Loop:
-		return e.loop()
 	case probe.Breaks, probe.Contradicts, probe.Differs:
 		return e.judged(replies)
 	case probe.Control:
@@ -258,4 +257,20 @@ func pieces(s string, spans []check.Span) (marks []string) {
 		marks = append(marks, s[span.Start:span.End])
 	}
 	return marks
+}
+
+func letters(s string) string { return only(s, unicode.IsLetter) }
+
+func alphanumerics(s string) string {
+	return only(s, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) })
+}
+
+// only returns some of a text's characters, in lower case.
+func only(s string, keep func(rune) bool) string {
+	return strings.Map(func(r rune) rune {
+		if !keep(r) {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, s)
 }
