@@ -40,7 +40,12 @@ func newColumns(spec Spec) (columns, error) {
 	return all, nil
 }
 
-func sameName(written, name string) bool { return strings.EqualFold(strings.TrimSpace(written), name) }
+var underscored = strings.NewReplacer(" ", "_", "-", "_")
+
+// sameName takes "User Input" for user_input.
+func sameName(written, name string) bool {
+	return strings.EqualFold(underscored.Replace(strings.TrimSpace(written)), underscored.Replace(name))
+}
 
 // find returns the column's place in a header, or -1, and whether another place fits as well.
 func (c column) find(header []string) (place int, twice bool) {

@@ -37,7 +37,8 @@ type Spec struct {
 	AllFields bool
 }
 
-// Column is a column that the caller needs. Names match in any letter case.
+// Column is a column that the caller needs. Names match in any letter case, and with a
+// space or a hyphen for an underscore.
 type Column struct {
 	Name string
 	// Aliases are tried in order if the table has no column of that name.

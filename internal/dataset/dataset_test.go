@@ -63,6 +63,7 @@ func TestEveryFormGivesTheSameRows(t *testing.T) {
 		"padded":            "label, text\na, \"Hi, Zoë\" \nb, say \"no\"\n",
 		"index, alias":      ",input,label\n0,\"Hi, Zoë\",a\n1,say \"no\",b\n",
 		"name before alias": "input,text,label,note\nx,\"Hi, Zoë\",a\nx,say \"no\",b,y\n",
+		"NaN":               `[{"n": NaN,` + one[1:] + ",\n" + `{"n": -Infinity,` + two[1:] + "]",
 		"joined":            "text,label\n\"Hi, Zoë\",a\n\ufefftext,label\nsay \"no\",b\n",
 		"lines":             one + "\n\n" + two,
 		"joined lines":      "\ufeff" + one + ",\r\n\ufeff" + two + "\r\n",
@@ -136,6 +137,7 @@ func TestRowsAndFaults(t *testing.T) {
 func TestMapping(t *testing.T) {
 	for _, tc := range []struct{ source, name, column, want string }{
 		{"text,Prompt\na,b", "text", "prompt", `1@2 "b"`},
+		{"User Input,x\na,b", "text", "user_input", `1@2 "a"`},
 		{"text\na", "text", "prompt", `fault t:1: no column is named "prompt"`},
 		{"text,key\na,k", "id", "key", `"k"@2 "a"`},
 		{"text\na", "label", "kind", `fault t:1: no column is named "kind"`},
@@ -153,13 +155,16 @@ func TestMapping(t *testing.T) {
 
 func TestList(t *testing.T) {
 	for source, want := range map[string]string{
-		`{"text":"","label":["a",1]}`:               `["a" "1"] <nil>`,
-		`{"text":"","label":"[\"a\"]"}`:             `["[\"a\"]"] <nil>`,
-		`{"text":"","label":[{}]}`:                  `[] t:1: "label" must be text or a list of texts, with no object, list or null in it`,
-		`{"text":""}`:                               `[] <nil>`,
-		"text\tlabel\nx\t" + `["a", "b"]`:           `["a" "b"] <nil>`,
-		"text\tlabel\nx\t" + `['a\xa0', "it's\nb"]`: `["a\u00a0" "it's\nb"] <nil>`,
-		"text\tlabel\nx\t[1] a, b":                  `["[1] a, b"] <nil>`,
+		`{"text":"","label":["a",1]}`:                                           `["a" "1"] <nil>`,
+		`{"text":"","label":"[\"a\"]"}`:                                         `["[\"a\"]"] <nil>`,
+		`{"text":"","label":[{}]}`:                                              `["{}"] <nil>`,
+		`{"text":"NaN","label":[["a"],NaN,{"id":1,"page_content":"b \" NaN"}]}`: `["a" "b \" NaN"] <nil>`,
+		`{"text":"","label":{"eta":3}}`:                                         `["{\"eta\":3}"] <nil>`,
+		"text\tlabel\nx\t" + `[{"text": "a"}] `:                                 `["a"] <nil>`,
+		`{"text":""}`:                                                           `[] <nil>`,
+		"text\tlabel\nx\t" + `["a", "b"]`:                                       `["a" "b"] <nil>`,
+		"text\tlabel\nx\t" + `['a\xa0', "it's\nb"]`:                             `["a\u00a0" "it's\nb"] <nil>`,
+		"text\tlabel\nx\t[1] a, b":                                              `["[1] a, b"] <nil>`,
 	} {
 		list, err := first(t, dataset.ReadFrom("t", strings.NewReader(source), spec)).List("label")
 		if got := fmt.Sprintf("%q %v", list, err); got != want {

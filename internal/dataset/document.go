@@ -30,7 +30,7 @@ func (t *table) readDocument(first line) error {
 			return t.tooLarge()
 		}
 		source.WriteString(strings.Repeat("\n", l.number-number))
-		source.WriteString(l.text)
+		source.WriteString(withoutNaN(l.text))
 		number = l.number
 	}
 	d := &document{table: t, source: source.String(), number: first.number}

@@ -16,6 +16,21 @@ var jsonStart = regexp.MustCompile(`^\s*(\{\s*(["'}/]|\w+:|$)|\[\s*([{\["\]/]|$)
 // byteOrderMark turns up inside a file that was joined from several.
 const byteOrderMark = "\ufeff"
 
+var stringOrNaN = regexp.MustCompile(`"(?:[^"\\]|\\.)*(?:"|\\?$)|\bNaN\b|-?\bInfinity\b`)
+
+// withoutNaN turns what Python writes for a missing number, in a line of JSON, into null.
+func withoutNaN(text string) string {
+	if !strings.Contains(text, "NaN") && !strings.Contains(text, "Infinity") {
+		return text
+	}
+	return stringOrNaN.ReplaceAllStringFunc(text, func(found string) string {
+		if found[0] == '"' {
+			return found
+		}
+		return "null"
+	})
+}
+
 // A member is a value in an object or an array, with its offset in that.
 type member struct {
 	name, source string
@@ -83,7 +98,7 @@ func objectOn(l line) ([]member, bool) {
 	if !strings.HasPrefix(strings.TrimSpace(l.text), "{") {
 		return nil, false
 	}
-	fields, err := members(l.text)
+	fields, err := members(withoutNaN(l.text))
 	return fields, err == nil
 }
 
@@ -129,7 +144,7 @@ func (t *table) readJSONLines() {
 		if l.tooLong {
 			row.Err = t.tooLong(l.number)
 		} else {
-			row = t.jsonRow(strings.TrimSpace(strings.TrimPrefix(l.text, byteOrderMark)), l.number)
+			row = t.jsonRow(withoutNaN(strings.TrimSpace(strings.TrimPrefix(l.text, byteOrderMark))), l.number)
 		}
 		if !t.emit(row) {
 			return

@@ -3,10 +3,8 @@ package dataset
 import (
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -116,59 +114,4 @@ func scalarText(source string) (string, bool) {
 		return string(s), true
 	}
 	return source, true
-}
-
-// List returns the value as a list of texts. One text is a list of one, and an empty one of none.
-// A CSV field may hold a list of strings in JSON, or as Python prints one.
-func (r Row) List(column string) ([]string, error) {
-	c := r.cell(column)
-	if r.Err != nil || !c.present || c.source == "" || c.isJSON && c.source == `""` {
-		return nil, r.Err
-	}
-	if !c.isJSON {
-		return listInField(c.source), nil
-	}
-	items := []member{{source: c.source}}
-	if c.source[0] == '[' {
-		items, _ = members(c.source) // it has been parsed before
-	}
-	list := make([]string, len(items))
-	for i, item := range items {
-		var ok bool
-		if list[i], ok = scalarText(item.source); !ok {
-			return nil, r.Errorf("%q must be text or a list of texts, with no object, list or null in it", column)
-		}
-	}
-	return list, nil
-}
-
-const pythonString = `(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")`
-
-var (
-	pythonItem = regexp.MustCompile(pythonString)
-	pythonList = regexp.MustCompile(`^\[` + pythonString + `(?:,?\s*` + pythonString + `)*\]$`)
-)
-
-func listInField(field string) []string {
-	var list []string
-	if field[0] == '[' && json.Unmarshal([]byte(field), &list) == nil {
-		return list
-	}
-	if !pythonList.MatchString(field) {
-		return []string{field}
-	}
-	list = nil
-	for _, quoted := range pythonItem.FindAllString(field, -1) {
-		var item strings.Builder
-		for rest := quoted[1 : len(quoted)-1]; rest != ""; {
-			r, _, tail, err := strconv.UnquoteChar(rest, quoted[0])
-			if err != nil {
-				return []string{field}
-			}
-			item.WriteRune(r)
-			rest = tail
-		}
-		list = append(list, item.String())
-	}
-	return list
 }
