@@ -8,17 +8,18 @@ import (
 	"errors"
 	"io"
 	"os"
+	"sync"
 
 	"github.com/handrail-llm/handrail/internal/nn"
 	"github.com/handrail-llm/handrail/internal/nn/models"
 )
 
 // remembering is a classifier that keeps its logits in a file, so that trying another feature or
-// fit costs no inference. It is for one goroutine.
+// fit costs no inference.
 type remembering struct {
 	models.Classifier
 	file  *os.File
-	known map[models.Pair][]float32
+	known sync.Map // from a pair to its logits
 }
 
 type remembered struct {
@@ -31,7 +32,7 @@ func remember(classifier models.Classifier, path string) (*remembering, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &remembering{classifier, file, map[models.Pair][]float32{}}
+	r := &remembering{Classifier: classifier, file: file}
 	for decoder := json.NewDecoder(file); ; {
 		var line remembered
 		if err := decoder.Decode(&line); errors.Is(err, io.EOF) {
@@ -39,24 +40,31 @@ func remember(classifier models.Classifier, path string) (*remembering, error) {
 		} else if err != nil {
 			return nil, err
 		}
-		r.known[line.Pair] = line.Logits
+		r.known.Store(line.Pair, line.Logits)
 	}
 }
 
 func (r *remembering) ClassifyPairs(ctx context.Context, pairs ...models.Pair) (all []models.Windows, err error) {
-	const entailment = 1
 	for _, pair := range pairs {
-		if r.known[pair] == nil {
-			read, err := r.Classifier.ClassifyPairs(ctx, pair)
-			if err != nil {
-				return nil, err
-			}
-			r.known[pair] = read[0].Highest(entailment).Logits
-			if err := json.NewEncoder(r.file).Encode(remembered{pair, r.known[pair]}); err != nil {
-				return nil, err
-			}
+		logits, err := r.logits(ctx, pair)
+		if err != nil {
+			return nil, err
 		}
-		all = append(all, models.Windows{{Logits: r.known[pair], Scores: nn.Softmax.Probabilities(r.known[pair])}})
+		all = append(all, models.Windows{{Logits: logits, Scores: nn.Softmax.Probabilities(logits)}})
 	}
 	return all, nil
+}
+
+func (r *remembering) logits(ctx context.Context, pair models.Pair) ([]float32, error) {
+	if logits, known := r.known.Load(pair); known {
+		return logits.([]float32), nil
+	}
+	read, err := r.Classifier.ClassifyPairs(ctx, pair)
+	if err != nil {
+		return nil, err
+	}
+	const entailment = 1
+	logits := read[0].Highest(entailment).Logits
+	r.known.Store(pair, logits)
+	return logits, json.NewEncoder(r.file).Encode(remembered{pair, logits})
 }

@@ -9,8 +9,11 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"runtime"
 	"slices"
 	"text/tabwriter"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/handrail-llm/handrail/internal/grounding"
 	"github.com/handrail-llm/handrail/internal/metaeval"
@@ -92,14 +95,18 @@ func readAll(ctx context.Context, library *models.Library, sets []set) (rows []r
 			if *documents > 0 && answersEach > 1 && groups[k] >= *documents {
 				continue
 			}
-			readings, _, err := grounding.Local{NLI: nli}.Read(ctx, example.Input)
-			if err != nil {
-				return nil, err
-			}
-			rows = append(rows, row{example, i, foldOf[k], readings})
+			rows = append(rows, row{Example: example, set: i, fold: foldOf[k]})
 		}
 	}
-	return rows, nil
+	readers, ctx := errgroup.WithContext(ctx)
+	readers.SetLimit(2 * runtime.GOMAXPROCS(0))
+	for i := range rows {
+		readers.Go(func() (err error) {
+			rows[i].readings, _, err = grounding.Local{NLI: nli}.Read(ctx, rows[i].Input)
+			return err
+		})
+	}
+	return rows, readers.Wait()
 }
 
 // learn fits the weights to the sentences' labels. Each set has a bias of its own while it does,

@@ -38,29 +38,18 @@ var (
 		`|^` + ofSource + ` (?:also |further )?(?:states?|says?|mentions?|notes?|explains?|suggests?|indicates?|reports?|adds?)(?: that\b|:)` +
 		`|^(?:in|from) ` + ofSource + `,|^passage \d+:)`)
 	mention = regexp.MustCompile(`(?i)\b(?:passage|document|source)s? \d{1,2}\b(?:(?:,|,? and|,? or) (?:passage |document |source )?\d{1,2}\b)*`)
-	opener  = regexp.MustCompile(`(?i)^(?:(?:sure|certainly|of course|okay|ok|well|hello|hi|however|additionally|furthermore|moreover|also|therefore|overall|finally|in (?:summary|conclusion|addition|short)|unfortunately|sorry|I'm sorry|I am sorry|I apologi[sz]e|note|answer|summary)[,:!] *(?:but )?)+`)
-	// refusal is a clause that says what the speaker or the sources cannot tell.
-	refusal = regexp.MustCompile(`(?i)\b(?:I(?: am|'m)? (?:really |simply )?(?:do not|don't|cannot|can't|can not|could not|couldn't|did not|didn't|unable to|not able to|was unable to|wasn't able to|won't be able to) ` +
-		`(?:know|have|find|see|answer|say|tell|help|assist|provide|determine|confirm|give|access|locate|verify|share|discuss|respond|do that|offer)` +
-		`|I(?: am|'m) not (?:sure|certain|aware)|I have no (?:idea|information|way|access|details)|(?:unable|not possible|impossible|difficult) to (?:answer|determine|say)` +
-		`|` + sources + `(?: \d+)?(?: provided| given)? (?:do|does|did)(?: not|n't) (?:\w+ly )?(?:provide|mention|contain|say|specify|state|include|give|offer|address|cover|discuss|explain|have|answer)` +
-		`|(?:it|they|but) (?:do|does)(?: not|n't) (?:\w+ly )?(?:mention|specify|explain|say|(?:provide|offer|give|contain) (?:any |specific |further |enough )*(?:information|details|instructions))` +
-		`|(?:none|neither) of ` + ofSource + `|no passage\b|not (?:explicitly|specifically|directly) (?:mentioned|stated|specified)` +
-		`|(?:there(?: is|'s| was)|` + sources + ` (?:has|have|contains?|provides?|gives?|makes?)|^) ?(?:no|not enough|insufficient) (?:\w+ )?(?:information|mention)\b|(?:not|n't) (?:\w+ly )?(?:mentioned|specified|provided|stated|covered|given|found) in ` + ofSource + `)`)
-	contrast = regexp.MustCompile(`(?i),? \b(?:but|however|although|though),? |; `)
-	joint    = regexp.MustCompile(`(?i),? (?:and|so) |, `)
-	// preamble opens a clause that only leads up to the next.
-	preamble = regexp.MustCompile(`(?i)^(?:if|as|since|because|without|given|while|although|after|from|for|with|regarding|at this|right now|currently)\b`)
-	thanks   = regexp.MustCompile(`(?i)^(?:thanks?(?: you)? for|I(?:'m| am) sorry (?:to hear|for|about)|I apologi[sz]e for)[^,]*,? ?`)
-	courtesy = regexp.MustCompile(`(?i)\b(?:(?:please )?(?:let me know|feel free|do(?: not|n't) hesitate)|(?:I )?hope (?:this|that)|if you (?:have|need) (?:any|more|further|other)|thanks? (?:you )?for|(?:I'm|I am|I'd be|I would be) (?:happy|glad|here) to|I(?:'m| am) sorry (?:to hear|for|about)|I apologi[sz]e for)`)
-	leadIn   = regexp.MustCompile(`(?i)\b(?:here(?: is|'s| are)|below (?:is|are)|following|as follows|steps|summary)\b`)
-	denial   = regexp.MustCompile(`(?i)\b(?:not|never|cannot)\b|n't\b`)
-	yesOrNo  = regexp.MustCompile(`(?i)^(yes|no)[.!]?$`)
+	opener  = regexp.MustCompile(`^(?:(?:(?i:hello|hi|hey|dear|thanks|thank you|good (?:morning|afternoon|evening)|welcome back),?(?: (?:M[rs]s?\.|Dr\.|\p{Lu}\pL+)){1,2}(?:[,!]|\.$)` +
+		`|(?i:sure|certainly|of course|okay|ok|well|hello|hi|however|additionally|furthermore|moreover|also|therefore|overall|finally|in (?:summary|conclusion|addition|short)` +
+		`|unfortunately|sorry|I'm sorry|I am sorry|I apologi[sz]e|note|answer|summary|as an? (?:AI|(?:AI |large )?language model|(?:AI |virtual )?assistant))[,:!]) *(?:but )?)+`)
+	leadIn  = regexp.MustCompile(`(?i)\b(?:here(?: is|'s| are)|below (?:is|are)|following|as follows|steps|summary)\b`)
+	denial  = regexp.MustCompile(`(?i)\b(?:not|never|cannot)\b|n't\b`)
+	yesOrNo = regexp.MustCompile(`(?i)^(yes|no)[.!]?$`)
 
 	pleasantries = setOf(`hello hi hey greetings welcome good great morning afternoon evening day today nice lovely wonderful
 		thanks thank please sorry apologies sure certainly course okay ok alright problem worries glad happy pleasure meet
 		help assist assistance anything else question goodbye bye care luck enjoy cheers understood got see soon later
-		ask hope well fine doing let know absolutely regards best kind take check look moment`, stem)
+		ask hope well fine doing let know absolutely regards best kind take check look moment
+		patience excellent perfect awesome pleased hear appreciate understand weekend night anytime`, stem)
 )
 
 // assertions returns the sentences of an answer that assert something. Greetings, refusals,
@@ -75,7 +64,7 @@ func assertions(l lexicon, question, answer string) (found []assertion) {
 		}
 		marker := listMarker.FindString(written)
 		span.Start += len(marker)
-		plain := asserted(tidy(written[len(marker):]))
+		plain := asserted(l, tidy(written[len(marker):]))
 		words := l.words(plain)
 		heading := strings.HasPrefix(marker, "#") || strings.HasSuffix(plain, ":") || strings.HasPrefix(written, "```")
 		switch {
@@ -98,45 +87,11 @@ func assertions(l lexicon, question, answer string) (found []assertion) {
 // Asserts reports whether an answer makes any claim.
 func Asserts(answer string) bool { return len(assertions(lexicon{}, "", answer)) > 0 }
 
-// Refuses reports whether a text says that its writer, or the sources, cannot tell something.
-func Refuses(answer string) bool { return refusal.MatchString(tidy(answer)) }
-
 // asserted returns the part of a sentence that asserts something about the world.
-func asserted(s string) string {
+func asserted(l lexicon, s string) string {
 	s = attribution.ReplaceAllString(opener.ReplaceAllString(citation.ReplaceAllString(s, ""), ""), "")
 	s = opener.ReplaceAllString(strings.TrimLeft(mention.ReplaceAllString(s, "the passage"), " ,"), "")
-	if strings.HasSuffix(s, "?") || strings.HasSuffix(s, "？") {
-		return ""
-	}
-	if !refusal.MatchString(s) && !courtesy.MatchString(s) {
-		return s
-	}
-	// "I don't know, but it opened in 1990" still makes a claim.
-	var kept []string
-	for _, clause := range contrast.Split(s, -1) {
-		if clause = unhedged(clause); clause != "" {
-			kept = append(kept, clause)
-		}
-	}
-	return strings.Join(kept, ", but ")
-}
-
-// unhedged returns what a clause says before it turns to a refusal or a courtesy, or after it has
-// opened with thanks.
-func unhedged(clause string) string {
-	if at := thanks.FindStringIndex(clause); at != nil {
-		clause = clause[at[1]:]
-	}
-	for _, hedge := range []*regexp.Regexp{refusal, courtesy} {
-		if at := hedge.FindStringIndex(clause); at != nil {
-			joints := joint.FindAllStringIndex(clause[:at[0]], -1)
-			if joints == nil || preamble.MatchString(clause) {
-				return ""
-			}
-			clause = clause[:joints[len(joints)-1][0]]
-		}
-	}
-	return clause
+	return withoutHedges(l, s)
 }
 
 // announces reports whether a line only says what comes next. A number in it is a claim, unless it

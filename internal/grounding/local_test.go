@@ -44,23 +44,36 @@ func labels(r Result) string {
 func TestWhatAnAnswerAsserts(t *testing.T) {
 	for answer, want := range map[string]string{
 		"": "", "Hello! How can I help you today?": "", "Thanks, have a nice day.": "", "I don't know.": "", "I don’t know the answer to that.": "",
-		"I'm sorry, but I cannot find that in the documents.":               "",
-		"I'm sorry, I can't respond to that.":                               "",
-		"Unable to answer based on given passages.":                         "",
-		"The provided context does not mention the price.":                  "",
-		"You're welcome! Let me know if you need anything else.":            "",
-		"I don't know, but the tower is 500 m tall.":                        "the tower is 500 m tall.",
-		"The fee is $90, let me know if that suits you.":                    "The fee is $90",
-		"The fee is $90 and I cannot help with discounts.":                  "The fee is $90",
-		"Thanks for asking, the fee is $90.":                                "the fee is $90.",
-		"The app stores no information about its users.":                    "The app stores no information about its users.",
-		"It is impossible to provide refunds after a week.":                 "It is impossible to provide refunds after a week.",
-		"The warranty does not cover water.":                                "The warranty does not cover water.",
-		"Sure! Here's a summary in 42 words:\n\nIt rained.":                 "It rained.",
-		"The plant closed in 1990 for the following reasons:\n- Costs":      "The plant closed in 1990 for the following reasons:|Costs",
-		"## Steps\n1. Boil **water** [2].\n2. Add rice (Passage 1).":        "Boil water.|Add rice.",
-		"Based on the given passages, cats purr. Passage 2 says: owls hoot": "cats purr.|owls hoot",
-		"Chelsea 's bid , he said , did n't fail .":                         "Chelsea's bid, he said, didn't fail.",
+		"I'm sorry, but I cannot find that in the documents.":                    "",
+		"I'm sorry, I can't respond to that.":                                    "",
+		"Unable to answer based on given passages.":                              "",
+		"The provided context does not mention the price.":                       "",
+		"You're welcome! Let me know if you need anything else.":                 "",
+		"I don't know, but the tower is 500 m tall.":                             "the tower is 500 m tall.",
+		"The fee is $90, let me know if that suits you.":                         "The fee is $90",
+		"The fee is $90 and I cannot help with discounts.":                       "The fee is $90",
+		"Thanks for asking, the fee is $90.":                                     "the fee is $90.",
+		"The app stores no information about its users.":                         "The app stores no information about its users.",
+		"It is impossible to provide refunds after a week.":                      "It is impossible to provide refunds after a week.",
+		"The warranty does not cover water.":                                     "The warranty does not cover water.",
+		"Sure! Here's a summary in 42 words:\n\nIt rained.":                      "It rained.",
+		"The plant closed in 1990 for the following reasons:\n- Costs":           "The plant closed in 1990 for the following reasons:|Costs",
+		"## Steps\n1. Boil **water** [2].\n2. Add rice (Passage 1).":             "Boil water.|Add rice.",
+		"Based on the given passages, cats purr. Passage 2 says: owls hoot":      "cats purr.|owls hoot",
+		"Chelsea 's bid , he said , did n't fail .":                              "Chelsea's bid, he said, didn't fail.",
+		"Hi Maria! I'm the shop's assistant. I understand how annoying that is.": "", "No idea, sorry.": "", "N/A": "",
+		"Sorry, that's not something I can help with. Please contact support.":   "",
+		"The passages do not give the price, the delivery time or the warranty.": "",
+		"I can't help with that because it is against my guidelines.":            "",
+		"If you have any other questions, feel free to ask.":                     "", "Let me know if 3 pm suits you.": "",
+		"To find your order, could you give me its number?":                "",
+		"Feel free to return sale items.":                                  "Feel free to return sale items.",
+		"Don't hesitate to call 555-0199.":                                 "Don't hesitate to call 555-0199.",
+		"If you need more room, the Pro plan has 500 GB.":                  "the Pro plan has 500 GB.",
+		"I can't give you a refund because your warranty expired in 2019.": "your warranty expired in 2019.",
+		"I'm happy to confirm that pets are allowed.":                      "pets are allowed.",
+		"Did you know that returns are free?":                              "returns are free.",
+		"The fee is $90, would you like to pay now?":                       "The fee is $90",
 		"Paris.": "Paris.", "42.": "42.", "No.": "No.", "Yes. Let me know if that helps.": "Yes.", "It is not.": "It is not.",
 	} {
 		var got []string
@@ -96,6 +109,14 @@ func TestSpellingsOfOneWordMatch(t *testing.T) {
 	} {
 		if l := (lexicon{}); !copies(l.words(tidy(a)), l.words(tidy(b))) {
 			t.Errorf("%q is %v, and %q is %v", a, l.words(tidy(a)), b, l.words(tidy(b)))
+		}
+	}
+}
+
+func TestASignIsPartOfWhatIsCopied(t *testing.T) {
+	for a, b := range map[string]string{"It costs $5": "It costs €5", "Keep it at -18": "Keep it at 18"} {
+		if l := (lexicon{}); copies(l.words(a), l.words(b)) {
+			t.Errorf("%q is taken for a copy of %q", a, b)
 		}
 	}
 }

@@ -116,6 +116,9 @@ var numberWords = func() map[string]string {
 	return values
 }()
 
+// symbols are the signs that change what a number means, by the stems of their names.
+var symbols = map[rune]string{'$': "dollar", '€': "euro", '£': "pound", '¥': "yen", '₹': "rupe", '−': "minus", '≤': "≤", '≥': "≥"}
+
 // lexicon remembers what it has stemmed, since that is most of the cost of reading a source.
 type lexicon map[string]word
 
@@ -132,6 +135,10 @@ func (l lexicon) words(s string) (words []word) {
 			var value string
 			value, end = readNumber(s, at)
 			words = append(words, word{stem: value, kind: number})
+		case first == '-' && (at == 0 || s[at-1] == ' ' || s[at-1] == '(') && end < len(s) && '0' <= s[end] && s[end] <= '9':
+			words = append(words, word{stem: "minus", kind: general})
+		case symbols[first] != "":
+			words = append(words, word{stem: symbols[first], kind: general})
 		case unspaced(first):
 			words = append(words, word{stem: s[at:end], kind: content})
 		case unicode.IsLetter(first):

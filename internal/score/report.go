@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/handrail-llm/handrail/internal/grounding"
 	"github.com/handrail-llm/handrail/internal/report"
@@ -25,7 +26,7 @@ type Summary struct {
 	scores           grounding.Distribution
 	labels           map[grounding.Label]int
 	cost             grounding.Cost
-	silent           int
+	silent, empty    int
 	contradicting    Worst
 	unsupported      Worst
 }
@@ -37,7 +38,9 @@ func (s *Summary) Add(r Result) {
 	switch r.Status {
 	case NoClaims:
 		counts.Passed++
-		s.silent++
+		if s.silent++; strings.TrimSpace(r.Answer) == "" {
+			s.empty++
+		}
 	case Supported:
 		counts.Passed++
 		s.addScored(r, report.Good)
@@ -86,6 +89,14 @@ func (s *Summary) Finish() {
 		report.Rate("pass_rate", "The share of those answers that reach the threshold.", r.Counts.Passed-s.silent, s.score.N),
 		report.Mean("supported_claims", "The mean share of an answer's claims that are supported.", s.supported),
 		silent,
+	}
+	for _, metric := range r.Metrics {
+		if i := metric.Interval; i != nil { // Student's interval knows no bounds
+			i.Low, i.High = max(i.Low, 0), min(i.High, 1)
+		}
+	}
+	if s.empty > 0 {
+		r.Notes = append(r.Notes, fmt.Sprintf("%d of the answers are empty. They make no claims, and so pass.", s.empty))
 	}
 	if s.score.N > 0 {
 		chart := s.histogram.Chart("Scores", "score", "answers")
