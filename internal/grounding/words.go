@@ -31,6 +31,14 @@ type word struct {
 
 func (w word) matters() bool { return w.kind >= content }
 
+// Stems returns a text's words as claims are compared: stemmed, and with one spelling for each number.
+func Stems(s string) (stems []string) {
+	for _, w := range (lexicon{}).words(tidy(s)) {
+		stems = append(stems, w.stem)
+	}
+	return stems
+}
+
 func stemsOf(words []word) map[string]bool {
 	stems := map[string]bool{}
 	for _, w := range words {
