@@ -57,6 +57,7 @@ var (
 func assertions(l lexicon, question, answer string) (found []assertion) {
 	pieces := answerSentences.Split(answer)
 	var bare []assertion
+	var table markdownTable
 	for i, span := range pieces {
 		written := answer[span.Start:span.End]
 		if i+1 < len(pieces) && lineNumber.MatchString(written) && !strings.Contains(answer[span.End:pieces[i+1].Start], "\n") {
@@ -64,7 +65,11 @@ func assertions(l lexicon, question, answer string) (found []assertion) {
 		}
 		marker := listMarker.FindString(written)
 		span.Start += len(marker)
-		plain := asserted(l, tidy(written[len(marker):]))
+		plain, isRule := table.read(tidy(written[len(marker):]))
+		if last := len(found) - 1; isRule && last >= 0 && found[last].span.End == pieces[i-1].End {
+			found = found[:last] // it was a table's header
+		}
+		plain = asserted(l, plain)
 		words := l.words(plain)
 		heading := strings.HasPrefix(marker, "#") || strings.HasSuffix(plain, ":") || strings.HasPrefix(written, "```")
 		switch {

@@ -1,6 +1,9 @@
 package grounding
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // match is how a claim's words stand to its source.
 type match struct {
@@ -10,6 +13,8 @@ type match struct {
 	// absent are not in the evidence.
 	terms, novel, absent   int
 	novelNumber, novelName bool
+	// otherAmount says that a number has another sign or currency than in the evidence.
+	otherAmount bool
 	// copied is the share of its pairs of neighbouring words that the source has, and inBest the
 	// share that the best line alone has.
 	copied, inBest float64
@@ -22,12 +27,15 @@ type match struct {
 func (s *source) match(claim assertion, evidence []int32, asked map[string]bool) match {
 	m := match{length: len(claim.words), read: len(claim.words)}
 	inEvidence, inBest := map[string]bool{}, map[gram]bool{}
+	var stated []amount
 	for i, id := range evidence {
 		m.read += len(s.lines[id].words)
+		stated = append(stated, amounts(s.lines[id].words)...)
 		for _, g := range grams(s.lines[id].words) {
 			inEvidence[g[0]], inBest[g] = true, inBest[g] || i == 0
 		}
 	}
+	m.otherAmount = slices.ContainsFunc(amounts(claim.words), func(a amount) bool { return a.differsFrom(stated) })
 	pairs := float64(max(len(claim.words)-1, 1))
 	for _, g := range grams(claim.words) {
 		if g[1] == "" && len(claim.words) > 1 {
@@ -99,7 +107,7 @@ func (m match) plainlyUnsupported(verdict Inference) bool {
 	const shortPair = 35
 	short, near := m.read <= shortPair, m.absent <= 2 && (2*m.absent <= m.terms || m.terms == 1)
 	switch {
-	case m.read == m.length: // nothing in the source bears on it
+	case m.read == m.length, m.otherAmount: // the first: nothing in the source bears on it
 		return true
 	case near && verdict.Contradiction() > 0.99, short && verdict.Contradiction() > 0.9:
 		return true

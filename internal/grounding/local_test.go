@@ -74,6 +74,7 @@ func TestWhatAnAnswerAsserts(t *testing.T) {
 		"I'm happy to confirm that pets are allowed.":                      "pets are allowed.",
 		"Did you know that returns are free?":                              "returns are free.",
 		"The fee is $90, would you like to pay now?":                       "The fee is $90",
+		"| Plan | Price |\n|---|:-:|\n| Pro | $25 |\n| Basic | $10 |":      "Plan: Pro, Price: $25.|Plan: Basic, Price: $10.",
 		"Paris.": "Paris.", "42.": "42.", "No.": "No.", "Yes. Let me know if that helps.": "Yes.", "It is not.": "It is not.",
 	} {
 		var got []string
@@ -113,10 +114,14 @@ func TestSpellingsOfOneWordMatch(t *testing.T) {
 	}
 }
 
-func TestASignIsPartOfWhatIsCopied(t *testing.T) {
-	for a, b := range map[string]string{"It costs $5": "It costs €5", "Keep it at -18": "Keep it at 18"} {
-		if l := (lexicon{}); copies(l.words(a), l.words(b)) {
-			t.Errorf("%q is taken for a copy of %q", a, b)
+func TestASignOrACurrencyChangesAnAmount(t *testing.T) {
+	local := Local{NLI: loadNLI(t, groundingtest.NLI(t))}
+	source := []string{"The lamp costs $5. Keep the ice at -18 degrees."}
+	for answer, passes := range map[string]bool{
+		"The lamp costs 5.": true, "The lamp costs €5.": false, "Keep the ice at minus 18 degrees.": true, "Keep the ice at 18 degrees.": false,
+	} {
+		if got := scored(t, local, Input{Answer: answer, Context: source}); (got.Score >= DefaultThreshold) != passes {
+			t.Errorf("%q: got %+v", answer, got)
 		}
 	}
 }

@@ -37,9 +37,10 @@ func newSource(passages []string) *source {
 	s := &source{lexicon: lexicon{}, postings: map[gram][]int32{}}
 	for index, passage := range passages {
 		passage = spellOut(passage)
+		var table markdownTable
 		for _, piece := range sourceSentences.Split(passage) {
 			for _, written := range unglue(passage[piece.Start:piece.End]) {
-				tidied := passageHeading.ReplaceAllString(tidy(written), "")
+				tidied, _ := table.read(passageHeading.ReplaceAllString(tidy(written), ""))
 				if words := s.lexicon.words(tidied); len(words) > 0 {
 					s.add(line{written, tidied, index, words})
 				}

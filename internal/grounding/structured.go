@@ -1,6 +1,7 @@
 package grounding
 
 import (
+	"regexp"
 	"strings"
 	"unicode"
 
@@ -78,4 +79,34 @@ func keyWords(key string) string {
 		last = r
 	}
 	return b.String()
+}
+
+// markdownTable follows a text line by line, and gives each cell of a table its column's name.
+type markdownTable struct{ header, last []string }
+
+var tableRule = regexp.MustCompile(`^\|?(?: *:?-+:? *\|)+(?: *:?-+:?)?$`)
+
+// read returns a row as a sentence, and any other line as it is. It reports the rule under a
+// header, which shows what the line before was.
+func (t *markdownTable) read(line string) (sentence string, isRule bool) {
+	if tableRule.MatchString(line) {
+		t.header, t.last = t.last, nil
+		return "", t.header != nil
+	}
+	const longestHeader = 400 // it is repeated in each row
+	if t.last = nil; !strings.Contains(line, "|") {
+		return line, false
+	}
+	cells := strings.Split(strings.Trim(line, "|"), "|")
+	if len(line) <= longestHeader {
+		t.last = cells
+	}
+	if len(cells) != len(t.header) {
+		return line, false
+	}
+	named := make([]string, len(cells))
+	for i, cell := range cells {
+		named[i] = strings.TrimPrefix(strings.TrimSpace(t.header[i])+": "+strings.TrimSpace(cell), ": ")
+	}
+	return strings.Join(named, ", ") + ".", false
 }

@@ -49,6 +49,7 @@ type lesson struct {
 
 func (s *Study) lesson(members []int) (l lesson) {
 	for _, p := range s.panels {
+		p.ungroupIfFew()
 		scores := make([]float64, len(p.gold))
 		l.columns = append(l.columns, scores)
 		for row := range p.gold {

@@ -44,6 +44,7 @@ func (s *Study) Finish() (all []Figures) {
 			r.Untested = append(r.Untested, report.Untested{Name: p.Name, Reason: "none of its rows was scored"})
 			continue
 		}
+		p.ungroupIfFew()
 		p.addBaselines()
 		var figures []Figures
 		for i, c := range p.columns {
@@ -221,6 +222,9 @@ func (p *panel) advice(figures []Figures) (notes []string) {
 	note := func(format string, args ...any) { notes = append(notes, p.Name+": "+fmt.Sprintf(format, args...)) }
 	whole := figures[len(figures)-1] // a baseline, which has every row
 	note("%d of %d rows are bad. Labels: %s.", whole.Bad, whole.N, p.Gold)
+	if p.ungrouped {
+		note("its rows are about fewer than %d documents, so single rows are resampled and held out, and the figures may not hold for other documents.", folds)
+	}
 	const rare = 0.2
 	switch share := float64(whole.Bad) / float64(whole.N); {
 	case !whole.SpearmanCeiling.defined() || whole.SpearmanCeiling == 0:

@@ -1,12 +1,14 @@
 package metaeval
 
 import (
+	"fmt"
 	"math"
 	"slices"
 
 	"github.com/handrail-llm/handrail/internal/grounding"
 	"github.com/handrail-llm/handrail/internal/report"
 	"github.com/handrail-llm/handrail/internal/score"
+	"github.com/handrail-llm/handrail/internal/stats"
 )
 
 // Study gathers a run's outcomes. It keeps a few numbers for each.
@@ -29,6 +31,7 @@ type Study struct {
 type panel struct {
 	Set
 	groups           []string
+	ungrouped        bool
 	gold             []float64
 	bad              []bool
 	overlap, brevity []float64
@@ -102,6 +105,18 @@ func (s *Study) start() {
 		}
 		s.panels = append(s.panels, p)
 	}
+}
+
+// ungroupIfFew lets each row stand alone where the documents are too few to hold any out, as when
+// every answer is about one policy.
+func (p *panel) ungroupIfFew() {
+	if stats.GroupBy(p.groups).Len() >= min(folds, len(p.groups)) {
+		return
+	}
+	for row := range p.groups {
+		p.groups[row] = fmt.Sprint(p.Name, "/", row)
+	}
+	p.ungrouped = true
 }
 
 // derived returns a column of scores that cost nothing, and flags those under a half.
