@@ -37,10 +37,11 @@ func addCheckerFlags(cmd *cobra.Command, judgeUsage string) *checkerFlags {
 	return flags
 }
 
-// claimChecker is the strategy that RAG's commands use. judge is nil if it is local.
+// claimChecker is the strategy that RAG's commands use. It runs on either judge or nli.
 type claimChecker struct {
 	grounding.Strategy
 	judge llm.Model
+	nli   *grounding.NLI
 	name  string
 }
 
@@ -50,11 +51,11 @@ func (w *workshop) checker(judge *target.Spec, source models.Source) (claimCheck
 		if err != nil {
 			return claimChecker{}, fmt.Errorf("--judge: %w", err)
 		}
-		return claimChecker{grounding.Statements{Judge: grounding.Judge{Model: opened}}, opened, opened.String()}, nil
+		return claimChecker{grounding.Statements{Judge: grounding.Judge{Model: opened}}, opened, nil, opened.String()}, nil
 	}
 	nli, err := grounding.LoadNLI(w.cmd.Context(), w.library, "", source)
 	if err != nil {
 		return claimChecker{}, fmt.Errorf("the NLI model: %w", err)
 	}
-	return claimChecker{Strategy: grounding.Local{NLI: nli}, name: "the local model " + grounding.ModelName(source)}, nil
+	return claimChecker{Strategy: grounding.Local{NLI: nli}, nli: nli, name: "the local model " + grounding.ModelName(source)}, nil
 }

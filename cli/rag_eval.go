@@ -187,7 +187,7 @@ func openEvaluator(shop *workshop, options Options, s *ragtest.EvalSettings) (_ 
 	if err != nil {
 		return nil, "", err
 	}
-	e.Checker, e.Judge = checker, checker.judge
+	e.Checker, e.Judge, e.NLI = checker, checker.judge, checker.nli
 	if e.Embedder, err = shop.embedder(s.Embedding); err != nil && e.Judge != nil && shop.cmd.Context().Err() == nil {
 		warn(shop.cmd, fmt.Errorf("answer relevancy and the topic map are left out: %w", err))
 		err = nil

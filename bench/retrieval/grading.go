@@ -35,7 +35,7 @@ func (b *bench) grading(ctx context.Context) error {
 		return err
 	}
 	sample, _ := b.questions(b.sample) // the file was read above
-	grader := &ragtest.Evaluator{Checker: grounding.Local{NLI: nli}}
+	grader := &ragtest.Evaluator{NLI: nli, Checker: grounding.Local{NLI: nli}}
 	agreed, tried := map[string]int{}, 0
 	for _, q := range sample {
 		passage := chunks[slices.IndexFunc(chunks, func(c kb.Chunk) bool { return c.Document == q.passage })].Text

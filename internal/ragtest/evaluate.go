@@ -51,8 +51,9 @@ type Evaluator struct {
 	// Target is nil if the answers are given. ContextField is where it shows its passages.
 	Target       llm.Model
 	ContextField string
-	// Judge is nil if the local models grade.
+	// Judge grades the answers. If it is nil, NLI does, with Checker.
 	Judge   llm.Model
+	NLI     *grounding.NLI
 	Checker grounding.Strategy
 	// Embedder may be nil, which leaves out answer relevancy and the map.
 	Embedder models.Embedder

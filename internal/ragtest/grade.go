@@ -3,8 +3,6 @@ package ragtest
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -52,7 +50,7 @@ func (e *Evaluator) grade(ctx context.Context, q *Question, answer string) (corr
 		return false, "It answers, though the documents do not.", nil
 	}
 	for _, part := range q.parts() {
-		if correct, reason, err = e.gradeLocally(ctx, part.question, part.reference, answer); !correct || err != nil {
+		if correct, reason, err = e.gradeLocally(ctx, part, answer); !correct || err != nil {
 			break
 		}
 	}
@@ -95,57 +93,6 @@ func (q *Question) parts() (parts []part) {
 		return []part{{q.standalone(), q.Reference}}
 	}
 	return parts
-}
-
-// gradeLocally looks for what the reference adds to the question: by its words where they settle
-// the matter, and else by the claim checker, in both directions since either text may be the shorter.
-func (e *Evaluator) gradeLocally(ctx context.Context, question, reference, answer string) (bool, string, error) {
-	const agrees = "It agrees with the reference."
-	wanted, said := news(question, reference), content(answer)
-	lacking := wanted.numbers().without(said)
-	others := said.numbers().without(content(question + " " + reference))
-	switch {
-	case !grounding.Asserts(answer) && grounding.Asserts(reference) && wanted.within(said) < 1:
-		return false, "It declines, though the documents hold the answer.", nil
-	case len(lacking) > 0 && len(lacking) == len(wanted.numbers()) && len(others) > 0:
-		return false, fmt.Sprintf("It gives other figures than the reference's %s.", strings.Join(slices.Sorted(maps.Keys(lacking)), ", ")), nil
-	case restates(question, reference, answer):
-		return true, agrees, nil
-	}
-	forward, err := e.Checker.Score(ctx, grounding.Input{Question: question, Answer: reference, Context: []string{answer}})
-	if err != nil || !forward.NoClaims && forward.Supported() == 1 && (wanted.shared(said) > 0 || forward.Score > sure) {
-		return err == nil, agrees, err
-	}
-	missed := grounding.Claim{Text: reference}
-	if at := slices.IndexFunc(forward.Claims, grounding.Claim.Unsupported); at >= 0 {
-		missed = forward.Claims[at]
-	}
-	if missed.Label == grounding.Contradicted && wanted.within(said) < 0.5 && content(reference).within(said) >= 0.5 {
-		return false, "It conflicts with the reference: " + missed.Text, nil
-	}
-	if wanted.shared(said) > 0 && len(forward.Claims) <= 1 && (len(lacking) == 0 || len(lacking) < len(wanted.numbers()) || len(said) <= 4) {
-		backward, err := e.Checker.Score(ctx, grounding.Input{Question: question, Answer: answer, Context: []string{reference}})
-		if err != nil || !backward.NoClaims && backward.Supported() == 1 {
-			return err == nil, "It gives a shorter form of the reference.", err
-		}
-	}
-	return false, "It does not say: " + missed.Text, nil
-}
-
-// sure is the support at which an answer that shares no key word with the reference is still believed.
-const sure = 0.8
-
-// restates reports whether a sentence of the answer has all the reference's key words, and does
-// not turn it round with a "not".
-func restates(question, reference, answer string) bool {
-	wanted := news(question, reference)
-	fragment := len(content(reference)) == len(wanted) && len(wanted) <= 6
-	return slices.ContainsFunc(sentences(answer), func(s string) bool {
-		said := content(s)
-		// A long sentence may hold a "not" about something else.
-		aside := fragment && len(said) > 3*len(wanted)+8 && !grounding.Refuses(s)
-		return wanted.within(said) == 1 && (negated(s) == negated(reference) || aside)
-	})
 }
 
 // relevancy is how close the question is to those that a judge guesses from the answer alone or,

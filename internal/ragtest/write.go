@@ -61,8 +61,9 @@ func (g *Generator) writePlain(ctx context.Context, chunk int, focus string) (*Q
 	if content(reference).within(content(question)) == 1 && !strings.Contains(question, " or ") {
 		return nil, givenAway
 	}
-	// A model that weighs meaning can overlook a wrong figure.
-	if len(content(reference).numbers().without(content(source))) > 0 {
+	// A model that weighs meaning can overlook a wrong figure or name. A translation spells names anew.
+	stated := content(source + " " + g.Settings.Description)
+	if len(content(reference).numbers().without(stated)) > 0 || g.Settings.Language == "" && len(names(reference).without(stated)) > 0 {
 		return nil, unsupported
 	}
 	scored, err := g.Checker.Score(ctx, grounding.Input{Question: question, Answer: reference, Context: []string{source}})
