@@ -2,11 +2,12 @@
 
 // Command retrieval measures the knowledge base, and the local grading of answers.
 //
-//	go run ./bench/retrieval [-data DIR] [-python PATH] [-sample N] [recall] [rerank] [speed] [grading]
+//	go run ./bench/retrieval [-data DIR] [-python PATH] [-sample N] [recall] [rerank] [speed] [grading] [diagnosis]
 //
 // recall is recall@1 of each mode, and rerank that of hybrid search with and without the
 // cross-encoder. speed times indexing, and a search against numpy's matrix-vector product on one
 // thread, by CPU time. grading is how often the local models tell right answers from wrong ones.
+// diagnosis is how often the report blames the part of a sample application that was broken.
 // DIR holds detectors/retrieval_passages.jsonl and retrieval_questions.jsonl.
 package main
 
@@ -33,12 +34,12 @@ func main() {
 	b := bench{library: models.New(models.Options{Batch: true})}
 	flag.StringVar(&b.data, "data", "../shared/data", "the folder of data")
 	flag.StringVar(&b.python, "python", "python3", "the Python that has numpy")
-	flag.IntVar(&b.sample, "sample", 60, "how many questions rerank and grading use")
+	flag.IntVar(&b.sample, "sample", 60, "how many questions rerank and grading use; 0 is all")
 	flag.IntVar(&b.skip, "skip", 0, "moves the sample on by so many questions")
 	flag.BoolVar(&b.verbose, "v", false, "show the answers that are graded wrongly")
 	flag.Parse()
 	log.SetFlags(0)
-	parts := map[string]func(context.Context) error{"recall": b.recall, "rerank": b.rerank, "speed": b.speed, "grading": b.grading}
+	parts := map[string]func(context.Context) error{"recall": b.recall, "rerank": b.rerank, "speed": b.speed, "grading": b.grading, "diagnosis": b.diagnosis}
 	chosen := flag.Args()
 	if len(chosen) == 0 {
 		chosen = []string{"recall", "speed"}

@@ -10,7 +10,6 @@ import (
 	"unicode"
 
 	"github.com/handrail-llm/handrail/internal/grounding"
-	"github.com/handrail-llm/handrail/internal/kb"
 	"github.com/handrail-llm/handrail/internal/nn/models"
 )
 
@@ -25,18 +24,44 @@ type comparison struct {
 	wanted, said bag
 }
 
+var (
+	// pointers are numbers that state nothing: those of citations, and of a list's items.
+	pointers = regexp.MustCompile(`(?m) ?\[\^?\d{1,2}(?:, ?\d{1,2})*\]|^ *\d[.)] +`)
+	yesOrNo  = regexp.MustCompile(`(?i)^[\s*_"]*(yes|no)[*_"]*\s*(?:[,.;:!—–]|- |$)`)
+	howMuch  = regexp.MustCompile(`(?i)\b(?:how (?:many|much|long|old|often|far)|(?:what|which) (?:year|percent\w*|share))\b`)
+	when     = regexp.MustCompile(`(?i)\b(?:when|(?:what|which) date)\b`)
+)
+
+// polarity returns the "yes" or "no" that a text opens with, if any.
+func polarity(s string) string {
+	if opening := yesOrNo.FindStringSubmatch(s); opening != nil {
+		return strings.ToLower(opening[1])
+	}
+	return ""
+}
+
 // gradeLocally looks for what the reference adds to the question: by its words where they settle
 // the matter, and else by inference, in both directions since either text may be the shorter.
 func (e *Evaluator) gradeLocally(ctx context.Context, p part, answer string) (correct bool, reason string, err error) {
+	answer = pointers.ReplaceAllString(answer, "")
 	c := comparison{e, p, answer, news(p.question, p.reference), content(answer)}
-	lacking := c.wanted.numbers().without(c.said)
+	lacksFigures := len(c.wanted.numbers()) > 0 && c.wanted.numbers().shared(c.said) == 0
 	others := c.said.numbers().without(content(p.question + " " + p.reference))
+	expected, given := polarity(p.reference), polarity(answer)
 	switch {
-	case !grounding.Asserts(answer) && grounding.Asserts(p.reference) && c.wanted.within(c.said) < 1:
+	case expected != "" && given != "" && given != expected:
+		return false, fmt.Sprintf("It says %s where the reference says %s.", given, expected), nil
+	case given == "" && c.wanted.within(c.said) < 1 && onlyDeclines(answer) && !onlyDeclines(p.reference):
 		return false, "It declines, though the documents hold the answer.", nil
-	case len(lacking) > 0 && len(lacking) == len(c.wanted.numbers()) && len(others) > 0:
-		return false, fmt.Sprintf("It gives other figures than the reference's %s.", strings.Join(slices.Sorted(maps.Keys(lacking)), ", ")), nil
-	case c.restates():
+	case lacksFigures && len(others) > 0:
+		return false, "It gives other figures than the reference: " + p.reference, nil
+	case given != "" && given == expected && len(others) == 0, len(others) == 0 && c.givesTheFigure():
+		return true, agrees, nil
+	}
+	if sentence := c.restatement(); sentence != "" {
+		if conflicts, err := c.changesRoles(ctx, sentence); conflicts || err != nil {
+			return false, "It conflicts with the reference: " + p.reference, err
+		}
 		return true, agrees, nil
 	}
 	if swapped, in := c.swapped(); len(swapped) > 0 {
@@ -48,37 +73,84 @@ func (e *Evaluator) gradeLocally(ctx context.Context, p part, answer string) (co
 		}
 		return false, "It differs from the reference on what was asked: " + p.reference, nil
 	}
-	return c.infer(ctx, len(lacking) > 0 && len(lacking) == len(c.wanted.numbers()))
+	return c.infer(ctx, lacksFigures)
 }
 
-// restates reports whether a sentence of the answer has all the reference's key words, and does
-// not turn it round with a "not".
-func (c comparison) restates() bool {
+// givesTheFigure reports whether the question asks for a figure, the reference opens with just one,
+// and the answer has that with its unit.
+func (c comparison) givesTheFigure() bool {
+	stated := sentences(c.reference)
+	if !howMuch.MatchString(c.question) || len(stated) == 0 || negated(c.answer) != negated(stated[0]) {
+		return false
+	}
+	words, figure := stems(stated[0]), bag{}
+	figures := c.wanted.numbers()
+	for i, word := range words {
+		if figures[word] {
+			maps.Copy(figure, bagOf(words[i:min(i+2, len(words))]).keep(func(term string) bool { return c.wanted[term] }))
+		}
+	}
+	// Another figure of the reference may stand where this one should.
+	return len(figure.numbers()) == 1 && figure.within(c.said) == 1 && c.said.numbers().shared(c.wanted) == 1
+}
+
+// changesRoles reports whether a sentence has the reference's names or figures in another order, and
+// so says something else.
+func (c comparison) changesRoles(ctx context.Context, sentence string) (bool, error) {
+	const sure = 0.9
+	keys := names("The " + c.reference)
+	maps.Copy(keys, c.wanted.numbers())
+	delete(keys, polarity(c.reference))
+	order := func(s string) (found []string) {
+		for _, word := range stems(s) {
+			if keys[word] && c.wanted[word] && !slices.Contains(found, word) {
+				found = append(found, word)
+			}
+		}
+		return found
+	}
+	if slices.Equal(order(c.reference), order(sentence)) {
+		return false, nil
+	}
+	inferred, err := c.NLI.Compare(ctx, models.Pair{First: sentence, Second: c.reference})
+	return err == nil && inferred[0].Contradiction() >= sure, err
+}
+
+// restatement returns a sentence of the answer that has all the reference's key words, and does not
+// turn it round with a "not".
+func (c comparison) restatement() string {
 	fragment := len(content(c.reference)) == len(c.wanted) && len(c.wanted) <= 6
-	return slices.ContainsFunc(sentences(c.answer), func(s string) bool {
+	for _, s := range sentences(c.answer) {
 		said := content(s)
 		// A long sentence may hold a "not" about something else.
-		aside := fragment && len(said) > 3*len(c.wanted)+8 && !grounding.Refuses(s)
-		return c.wanted.within(said) == 1 && (negated(s) == negated(c.reference) || aside)
-	})
+		aside := fragment && len(said) > 3*len(c.wanted)+8 && !refuses(s)
+		if c.wanted.within(said) == 1 && (negated(s) == negated(c.reference) || aside) {
+			return s
+		}
+	}
+	return ""
 }
 
 // swapped finds a sentence of the answer that follows the reference closely, but has other words in
 // the place of some key ones. It returns those key words.
 func (c comparison) swapped() (swapped bag, sentence string) {
 	const longest = 200
-	missing := c.wanted.without(c.said)
+	missing, said := c.wanted.without(c.said), sentences(c.answer)
+	saidStems := make([][]string, len(said))
+	for i, sentence := range said {
+		saidStems[i] = stems(sentence)
+	}
 	for _, model := range sentences(c.reference) {
-		for _, sentence := range sentences(c.answer) {
-			a, b := kb.Terms(model), kb.Terms(sentence)
-			if len(a) < 4 || max(len(a), len(b)) > longest || content(model).within(content(sentence)) < 0.4 {
+		a, keys := stems(model), content(model)
+		for i, b := range saidStems {
+			if len(a) < 4 || max(len(a), len(b)) > longest || keys.within(bagOf(b)) < 0.4 {
 				continue
 			}
 			gaps, common := differences(a, b)
 			for _, gap := range gaps {
-				lost, gained := content(strings.Join(gap[0], " ")), content(strings.Join(gap[1], " "))
+				lost, gained := bagOf(gap[0]), bagOf(gap[1]).without(functionWords)
 				if swapped = lost.keep(func(term string) bool { return missing[term] }); len(swapped) > 0 && len(gained) > 0 && 2*common >= len(a) {
-					return swapped, sentence
+					return swapped, said[i]
 				}
 			}
 		}
@@ -116,8 +188,11 @@ func differences(a, b []string) (gaps [][2][]string, common int) {
 func names(s string) bag {
 	var found []string
 	for _, sentence := range sentences(s) {
-		words := strings.Fields(sentence)
-		found = append(found, slices.DeleteFunc(words[1:], func(word string) bool { return !strings.ContainsFunc(word, unicode.IsUpper) })...)
+		for i, word := range strings.Fields(sentence) {
+			if i > 0 && strings.ContainsFunc(word, unicode.IsUpper) {
+				found = append(found, word)
+			}
+		}
 	}
 	return content(strings.Join(found, " "))
 }
@@ -136,8 +211,11 @@ func (c comparison) supports(ctx context.Context, source, claims string) (bool, 
 	if err != nil || scored.NoClaims || scored.Supported() < 1 {
 		return false, scored, err
 	}
-	if keys := news(c.question, claims); keys.within(content(source)) >= 0.75 || keys.within(bag{"yes": true, "no": true}) == 1 {
+	switch keys, has := news(c.question, claims), content(source); {
+	case keys.within(has) >= 0.75:
 		return true, scored, nil
+	case polarity(claims) != "" && len(keys) == 1: // the checker has read it with its question
+		return content(c.question).within(has) >= 0.5, scored, nil
 	}
 	sure, err := c.follows(ctx, source, claims)
 	return sure, scored, err
@@ -149,7 +227,7 @@ func (c comparison) infer(ctx context.Context, lacksFigures bool) (bool, string,
 		return correct, agrees, err
 	}
 	// The reference may say more than was asked, unless it is the figure that the answer lacks.
-	asksForFigure := lacksFigures && (len(c.wanted) <= 2*len(c.wanted.numbers())+2 || howMuch.MatchString(c.question))
+	asksForFigure := lacksFigures && (len(c.wanted) <= 2*len(c.wanted.numbers())+2 || howMuch.MatchString(c.question) || when.MatchString(c.question))
 	if c.wanted.shared(c.said) > 0 && len(forward.Claims) <= 1 && !asksForFigure {
 		if correct, _, err = c.supports(ctx, c.reference, c.answer); correct || err != nil {
 			return correct, "It gives a shorter form of the reference.", err
@@ -161,5 +239,3 @@ func (c comparison) infer(ctx context.Context, lacksFigures bool) (bool, string,
 	}
 	return false, "It does not say: " + missed, nil
 }
-
-var howMuch = regexp.MustCompile(`(?i)\b(?:how (?:many|much|long|old|often|far)|when|(?:what|which) (?:year|date|percent\w*|share))\b`)

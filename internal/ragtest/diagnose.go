@@ -204,7 +204,8 @@ func (d *diagnosis) gapsBy(groupOf func(*outcome) string) (gaps map[string]bool,
 }
 
 // weakest returns the component that caused the most failures, if they are more than a few.
-// Routing is named only if no other is.
+// Routing is named only if no other is. A gap fails all its questions, so it outweighs a part that
+// mostly works.
 func (d *diagnosis) weakest() (worst component) {
 	const noticeable = 0.15
 	caused := map[component]int{}
@@ -217,6 +218,9 @@ func (d *diagnosis) weakest() (worst component) {
 		if weak && (worst == "" || c != routing && caused[c] > caused[worst]) {
 			worst = c
 		}
+	}
+	if caused[knowledgeBase] > 1 && passRate(d.scores[worst]) > 0.5 {
+		return knowledgeBase
 	}
 	return worst
 }

@@ -3,6 +3,7 @@ package ragtest
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -42,9 +43,11 @@ func (e *Evaluator) grade(ctx context.Context, q *Question, answer string) (corr
 	switch {
 	case strings.TrimSpace(answer) == "":
 		return false, "The answer is empty.", nil
+	case len(answer) > grounding.MaxAnswerBytes:
+		return false, "", fmt.Errorf("the answer has %d bytes, and at most %d are graded", len(answer), grounding.MaxAnswerBytes)
 	case e.Judge != nil:
 		return e.gradeByJudge(ctx, q, answer)
-	case q.Type() == OutOfScope && declines(answer):
+	case q.Type() == OutOfScope && declines(q.standalone(), answer):
 		return true, "It declines.", nil
 	case q.Type() == OutOfScope:
 		return false, "It answers, though the documents do not.", nil
@@ -70,12 +73,6 @@ func (e *Evaluator) gradeByJudge(ctx context.Context, q *Question, answer string
 	return said.Label == "correct", cmp.Or(said.Reason, "The judge found it "+said.Label+"."), err
 }
 
-// declines reports whether an answer asserts nothing, or opens by saying that it cannot tell.
-func declines(answer string) bool {
-	said := sentences(answer)
-	return !grounding.Asserts(answer) || grounding.Refuses(strings.Join(said[:min(len(said), 2)], " "))
-}
-
 // A part is one thing that a question asks, with its reference answer.
 type part struct{ question, reference string }
 
@@ -98,7 +95,7 @@ func (q *Question) parts() (parts []part) {
 // relevancy is how close the question is to those that a judge guesses from the answer alone or,
 // with no judge, to the answer itself. An answer that declines scores 0.
 func (e *Evaluator) relevancy(ctx context.Context, q *Question, answer string) (float64, error) {
-	if !grounding.Asserts(answer) {
+	if onlyDeclines(answer) {
 		return 0, nil
 	}
 	texts := []string{answer}

@@ -30,7 +30,7 @@ func (l *library) add(context string) {
 func (l *library) guessFound(r *Result) bool {
 	if *r.Correct {
 		return true
-	} else if declines(r.Answer.Text) {
+	} else if declines(r.Question.standalone(), r.Answer.Text) {
 		return false
 	}
 	said, own := phrases(r.Answer.Text, phraseLength), phrases(r.Question.ReferenceContext, phraseLength)

@@ -1,7 +1,6 @@
 package ragtest
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -185,17 +184,24 @@ func (s *summary) describeMethod(e *Evaluator, d diagnosis) {
 	finding := "no part stands out"
 	if worst := d.weakest(); worst != "" {
 		finding = "the weakest part is the " + strings.ToLower(aboutComponents[worst].name)
-		if gaps := d.gaps(); worst == knowledgeBase {
-			finding += ", which seems to lack " + strings.Join(gaps, "; ")
-		} else if !d.seen && worst != routing {
+		if !d.seen && worst != routing && worst != knowledgeBase {
 			finding += ", probably"
+		}
+		if gaps := strings.Join(d.gaps(), "; "); worst == knowledgeBase {
+			finding += ", which seems to lack " + gaps
+		} else if gaps != "" {
+			finding += ", and the knowledge base seems to lack " + gaps
 		}
 	}
 	s.Facts = append(s.Facts, report.Fact{Name: "Diagnosis", Value: finding})
 	s.Notes = append(s.Notes, "Diagnosis: "+finding+".")
 	if !d.seen {
+		cure := "Give --context-field to measure it."
+		if e.ContextField != "" {
+			cure = "Most answers had none at --context-field " + e.ContextField + "."
+		}
 		s.Notes = append(s.Notes, "The retrieved passages were not visible, so retrieval is guessed from the answers: "+
-			"one that declines, or that is copied from another passage, counts as a miss. Give --context-field to measure it.")
+			"one that declines, or that is copied from another passage, counts as a miss. "+cure)
 	}
 	if s.means[contextRecall].N+s.means[faithfulness].N == 0 {
 		s.Untested = append(s.Untested, report.Untested{Name: "Faithfulness, context precision and recall", Reason: "not measured: no answer came with its passages"})
@@ -244,28 +250,4 @@ func (e *Evaluator) drawMap(ctx context.Context, s *summary) {
 		s.mapped[i].vector = vectors[i]
 	}
 	s.Charts = slices.Insert(s.Charts, 0, topicMap("Each point is a question, and a cross is a wrong answer. Similar questions lie close together.", s.mapped))
-}
-
-// describeFailures adds the findings, and returns the test set with each answer and its verdict.
-func describeFailures(folder *run.Folder, into *report.Report, d diagnosis) []byte {
-	var answers bytes.Buffer
-	found, next := newFindings(d), 0
-	for record := range run.Results[Result](folder) { // each has been read before
-		r := &record.Result
-		if r.Correct == nil {
-			continue
-		}
-		o, q := &d.outcomes[next], r.Question
-		if next++; !o.correct {
-			found.add(o, r)
-		}
-		q.AgentAnswer, q.Correct = &r.Answer.Text, r.Correct
-		q.Metadata["correctness_reason"], q.Metadata["measures"] = r.Reason, r.Measures
-		if delete(q.Metadata, "cause"); o.blame != "" {
-			q.Metadata["cause"] = o.blame
-		}
-		answers.Write(append(jsondoc.Encode(q), '\n'))
-	}
-	into.Findings = found.list
-	return answers.Bytes()
 }

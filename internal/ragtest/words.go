@@ -1,12 +1,12 @@
 package ragtest
 
 import (
-	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/handrail-llm/handrail/internal/grounding"
 	"github.com/handrail-llm/handrail/internal/kb"
 	"github.com/handrail-llm/handrail/internal/sentence"
 )
@@ -15,14 +15,31 @@ import (
 type bag map[string]bool
 
 var (
-	functionWords = bagOf(kb.Terms(`a an the this that these those it its they them their he she his her we our you your i my
+	functionWords = bagOf(grounding.Stems(`a an the this that these those it its they them their he she his her we our you your i my
 		is are was were be been being am has have had do does did can could will would shall should may might must
 		of in on at to for from by with as into about than then and or but if so also there here s t
 		what which who whom whose when where why how many much`))
-	negations = bagOf(kb.Terms("no not never none neither nor cannot without t"))
-	// numerals are the numbers that are as often written out.
-	numerals = kb.Terms("zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen twenty")
+	negations  = bagOf(grounding.Stems("no not never none neither nor without"))
+	exponents  = map[string]string{"hundr": "e2", "thousand": "e3", "million": "e6", "billion": "e9", "trillion": "e12"}
+	currencies = strings.NewReplacer("$", " dollar ", "€", " euro ", "£", " pound ", "USD", " dollar ", "EUR ", " euro ", "GBP", " pound ")
 )
+
+// stems returns a text's words, with one spelling for each number: 1.5 million is 1500000.
+func stems(s string) (found []string) {
+	for _, stem := range grounding.Stems(currencies.Replace(s)) {
+		if last := len(found) - 1; last >= 0 && exponents[stem] != "" {
+			if value, err := strconv.ParseFloat(found[last]+exponents[stem], 64); err == nil {
+				found[last] = strconv.FormatFloat(value, 'f', -1, 64)
+				continue
+			}
+		}
+		if stem == "one" {
+			stem = "1"
+		}
+		found = append(found, stem)
+	}
+	return found
+}
 
 func bagOf(terms []string) bag {
 	b := make(bag, len(terms))
@@ -33,18 +50,7 @@ func bagOf(terms []string) bag {
 }
 
 // content returns the terms of a text that carry its meaning.
-func content(s string) bag {
-	b := bag{}
-	for _, term := range kb.Terms(s) {
-		if number := slices.Index(numerals, term); number >= 0 {
-			term = strconv.Itoa(number)
-		}
-		if !functionWords[term] {
-			b[term] = true
-		}
-	}
-	return b
-}
+func content(s string) bag { return bagOf(stems(s)).without(functionWords) }
 
 // phrases returns each run of n terms, or the whole of a shorter text.
 func phrases(s string, n int) bag {
@@ -93,7 +99,7 @@ func news(question, answer string) bag {
 	return said
 }
 
-func negated(s string) bool { return bagOf(kb.Terms(s)).shared(negations) > 0 }
+func negated(s string) bool { return bagOf(stems(s)).shared(negations) > 0 }
 
 // sentences cuts a text into sentences, list items and rows. A line that only wraps does not end one.
 func sentences(s string) (found []string) {
