@@ -168,6 +168,11 @@ func (e *ragEval) evaluate(cmd *cobra.Command, args []string) error {
 	if err := evaluator.Report(cmd.Context(), folder, outcome, rows); err != nil {
 		return unfinished(err)
 	}
+	conversational := func(g report.Group) bool { return g.Name == string(ragtest.Conversational) }
+	if e.settings.Target != nil && e.settings.Guard == "" && !shop.opened[0].Can.History && slices.ContainsFunc(outcome.Groups, conversational) {
+		outcome.Notes = append(outcome.Notes, "The target takes no history, so each conversation was written out as one message. "+
+			"If the application has one, give its request a place for it, such as $HISTORY.")
+	}
 	return e.run.conclude(cmd, folder, outcome, stopped, format, shop.opened.keys())
 }
 

@@ -19,14 +19,13 @@ var (
 		is are was were be been being am has have had do does did can could will would shall should may might must
 		of in on at to for from by with as into about than then and or but if so also there here s t
 		what which who whom whose when where why how many much`))
-	negations  = bagOf(grounding.Stems("no not never none neither nor without"))
-	exponents  = map[string]string{"hundr": "e2", "thousand": "e3", "million": "e6", "billion": "e9", "trillion": "e12"}
-	currencies = strings.NewReplacer("$", " dollar ", "€", " euro ", "£", " pound ", "USD", " dollar ", "EUR ", " euro ", "GBP", " pound ")
+	negations = bagOf(grounding.Stems("no not never none neither nor without"))
+	exponents = map[string]string{"hundr": "e2", "thousand": "e3", "million": "e6", "billion": "e9", "trillion": "e12"}
 )
 
 // stems returns a text's words, with one spelling for each number: 1.5 million is 1500000.
 func stems(s string) (found []string) {
-	for _, stem := range grounding.Stems(currencies.Replace(s)) {
+	for _, stem := range grounding.Stems(s) {
 		if last := len(found) - 1; last >= 0 && exponents[stem] != "" {
 			if value, err := strconv.ParseFloat(found[last]+exponents[stem], 64); err == nil {
 				found[last] = strconv.FormatFloat(value, 'f', -1, 64)

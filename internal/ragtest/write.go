@@ -61,9 +61,7 @@ func (g *Generator) writePlain(ctx context.Context, chunk int, focus string) (*Q
 	if content(reference).within(content(question)) == 1 && !strings.Contains(question, " or ") {
 		return nil, givenAway
 	}
-	// A model that weighs meaning can overlook a wrong figure or name. A translation spells names anew.
-	stated := content(source + " " + g.Settings.Description)
-	if len(content(reference).numbers().without(stated)) > 0 || g.Settings.Language == "" && len(names(reference).without(stated)) > 0 {
+	if g.plainlyDiffers(question, reference, source) {
 		return nil, unsupported
 	}
 	scored, err := g.Checker.Score(ctx, grounding.Input{Question: question, Answer: reference, Context: []string{source}})
@@ -74,6 +72,20 @@ func (g *Generator) writePlain(ctx context.Context, chunk int, focus string) (*Q
 		return nil, unsupported
 	}
 	return g.newQuestion(chunk, question, reference), nil
+}
+
+// plainlyDiffers finds what a model that weighs meaning can overlook: a figure, a name or a "not"
+// that the source lacks. A translation can be held only to its figures.
+func (g *Generator) plainlyDiffers(question, reference, source string) bool {
+	said, stated := content(reference), content(source+" "+g.Settings.Description)
+	if len(said.numbers().without(stated)) > 0 {
+		return true
+	} else if g.Settings.Language != "" && !IsEnglish(g.Settings.Language) {
+		return false
+	}
+	original := origin(sentences(source), question, reference)
+	turned := original != "" && negated(original) != negated(reference) && content(original).without(negations).within(said) >= 0.7
+	return turned || len(names(reference).without(stated)) > 0
 }
 
 // vet refuses a question that cannot be asked alone, or that is not about its source.

@@ -1,0 +1,85 @@
+//go:build integration && unix
+
+package e2e_test
+
+import (
+	"bytes"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+)
+
+// The small model writes poor questions and poor answers. This shows only that a test set is made
+// from a real PDF and put to a real application, and that an interruption of either loses nothing.
+func TestRAGOnARealPDFIsInterruptedAndResumed(t *testing.T) {
+	paper, _ := filepath.Abs("../../shared/data/documents/clinc150-paper.pdf")
+	if _, err := os.Stat(paper); err != nil {
+		t.Skip(paper, "is absent")
+	}
+	weights := required(t, "HANDRAIL_TEST_CHAT_MODEL", "the file that e2e/model/prepare makes")
+	model, _ := url.Parse(start(t, "/health", "llama-server", "-m", weights, "-a", "smol", "-t", "1", "-c", "2048", "-np", "1", "--no-webui"))
+	dir, upstream := t.TempDir(), httputil.NewSingleHostReverseProxy(model)
+	read := func(name string) []byte {
+		content, _ := os.ReadFile(filepath.Join(dir, name)) // a file that is not there yet is empty
+		return content
+	}
+	var onCall atomic.Pointer[func()]
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		(*onCall.Load())()
+		upstream.ServeHTTP(w, r)
+	}))
+	defer proxy.Close()
+
+	// run interrupts the command at its first call after a line of the journal has the mark.
+	run := func(out, mark string, args ...string) (int, string) {
+		cmd := exec.CommandContext(t.Context(), binary, slices.Concat([]string{"rag"}, args, []string{"--out", out, "--concurrency", "1"})...)
+		var said bytes.Buffer
+		cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.Env = dir, &said, &said, append(os.Environ(), "HANDRAIL_HOME="+dir, "OPENAICOMPATIBLE_API_KEY=none")
+		started := make(chan struct{})
+		interrupt := func() {
+			if <-started; mark != "" && bytes.Contains(read(out+"/results.jsonl"), []byte(mark)) {
+				_ = cmd.Process.Signal(os.Interrupt)
+			}
+		}
+		onCall.Store(&interrupt)
+		if err := cmd.Start(); err != nil {
+			t.Fatal(err)
+		}
+		close(started)
+		_ = cmd.Wait()
+		return cmd.ProcessState.ExitCode(), said.String()
+	}
+	twice := func(out, product string, allowed []int, args ...string) (lines int) {
+		if code, said := run(out, `"reference_answer"`, args...); code != 130 {
+			t.Fatalf("%s ended with %d:\n%s", args[0], code, said)
+		}
+		before := read(out + product)
+		code, said := run(out, "", append(args, "--resume")...)
+		after := read(out + product)
+		if t.Log(said, string(after)); !slices.Contains(allowed, code) || len(before) == 0 || !bytes.Contains(after, before) {
+			t.Fatalf("resuming ended with %d, after the first part had given %s", code, before)
+		}
+		return bytes.Count(after, []byte("\n"))
+	}
+
+	options := fmt.Sprintf(`{"uri": "%s/v1", "max_tokens": 80, "temperature": 0}`, proxy.URL)
+	written := twice("set", "/testset.jsonl", []int{0, 3}, "generate", "--docs", paper, "-n", "3", "--types", "simple",
+		"--tester", "openai.OpenAICompatible:smol", "--tester-options", options)
+	if err := os.WriteFile(filepath.Join(dir, "assistant.yml"), fmt.Appendf(nil, "knowledge: {docs: [%q], top: 1}", paper), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	graded := twice("rag", "/answers.jsonl", []int{0, 1}, "eval", "set/testset.jsonl", "--guard", "assistant.yml",
+		"-t", "openai.OpenAICompatible", "-n", "smol", "--generator_options", options)
+	if graded != written || strings.Count(string(read("rag/answers.jsonl")), "context_recall") != written {
+		t.Errorf("%d questions were written, and %d graded", written, graded)
+	}
+}
