@@ -77,8 +77,14 @@ var (
 	aNumber  = &schema{Type: "number", Minimum: new(0.0)}
 )
 
+// dialogKey is for a key with one value. As in NeMo Guardrails, that of the last file counts.
 func dialogKey(name string, form *schema, doc string, set func(*Dialog, *node)) key[loader] {
-	return key[loader]{name, form, doc, setting(func(c *Config, v *node) { set(&c.Dialog, v) })}
+	return key[loader]{name, form, doc, func(l *loader, v *node) {
+		if first := l.claim(v.key, v); first != nil && !first.is(v.value) {
+			l.warnf(v.keyPos, "this replaces the %s at %s; keep one", v.key, first.keyPos)
+		}
+		set(&l.config.Dialog, v)
+	}}
 }
 
 func idleKey(name, why string) key[loader] {

@@ -88,7 +88,7 @@ func noConfig(dir string) error {
 	return Pos{File: dir}.Errorf("this folder holds no config; add a config.yml, which \"handrail init\" writes")
 }
 
-// contents is what a folder holds, in order of name.
+// contents is what a folder holds. As in NeMo Guardrails, its own files come before its folders'.
 type contents struct {
 	yaml, colang []string
 	// documents are the files under kb/, and python those that hold actions.
@@ -132,6 +132,7 @@ func (w *walk) folder(relative string, above []fs.FileInfo) error {
 	if w.entries += len(entries); w.entries > maxEntries {
 		return Pos{File: w.root}.Errorf("this folder holds more than %d files; name the config's own folder", maxEntries)
 	}
+	var folders []string
 	for _, entry := range entries {
 		name, file := path.Join(relative, entry.Name()), filepath.Join(dir, entry.Name())
 		if strings.HasPrefix(entry.Name(), ".") {
@@ -142,9 +143,7 @@ func (w *walk) folder(relative string, above []fs.FileInfo) error {
 		switch ending := strings.ToLower(path.Ext(name)); {
 		case w.ignores(name, isDir), isDir && foreign(w.root, file):
 		case isDir:
-			if err := w.folder(name, append(above, self)); err != nil {
-				return err
-			}
+			folders = append(folders, name)
 		case strings.HasPrefix(name, "kb/") && !isMainFile(entry.Name()):
 			w.documents = append(w.documents, file)
 		case HoldsCases(name):
@@ -156,6 +155,11 @@ func (w *walk) folder(relative string, above []fs.FileInfo) error {
 			if err != nil || info.Size() > 0 {
 				w.python = append(w.python, file)
 			}
+		}
+	}
+	for _, name := range folders {
+		if err := w.folder(name, append(above, self)); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -53,7 +53,10 @@ func stageKey(name string, stage check.Stage, doc string) key[loader] {
 		long = append(long, streamingKey)
 	}
 	return key[loader]{name, either(rails, strict(long.form())), doc, func(l *loader, v *node) {
-		if first := l.claim("rails."+string(stage), v); first != nil {
+		if first := l.claim("rails."+string(stage), v); first != nil && first.pos.File != v.pos.File && first.shape == mapping && v.shape == mapping {
+			// NeMo Guardrails loads such a folder, and drops the rails of one file.
+			l.warnf(v.keyPos, "the %s stage is also given at %s, so the rails of both run; put them in one list", stage, first.keyPos)
+		} else if first != nil {
 			l.errorf(v.keyPos, "the %s stage is also given at %s; put its rails in one list, so that their order is plain", stage, first.keyPos)
 		}
 		if v.shape == list {

@@ -13,7 +13,7 @@ import (
 const maxRails = 1000
 
 // Load reads the config at path, which is one YAML file or a folder. A folder's files are merged:
-// models and context add up, and each stage comes from one file. specs are the checks that rails
+// models, prompts and context add up. specs are the checks that rails
 // may name. The error joins an [*Error] for each fault.
 func Load(path string, specs []check.Spec) (*Config, error) {
 	info, err := os.Stat(path)

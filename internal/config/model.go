@@ -114,7 +114,10 @@ func (l *loader) addModels(models *node) {
 		}
 		if m.Type == "" {
 			l.errorf(n.pos, "type is empty; write main, or the name by which rails ask for this model")
-		} else if first := l.claim("models."+m.Type, n); first != nil {
+		} else if first := l.claim("models."+m.Type, n); first != nil && m.Type == "main" {
+			l.warnf(n.pos, "this model is not used, since the main one is at %s; keep one", first.pos)
+			continue
+		} else if first != nil {
 			l.errorf(n.pos, "there is already a model of type %q, at %s; give each model its own type", m.Type, first.pos)
 		}
 		l.config.Models = append(l.config.Models, m.Model)

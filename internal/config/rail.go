@@ -96,13 +96,17 @@ func railForm(params *schema) *schema {
 }
 
 func (l *loader) addRails(stage check.Stage, rails *node) {
-	taken := map[string]int{}
+	taken, earlier := map[string]int{}, l.config.Rails[stage]
+	for _, rail := range earlier {
+		taken[rail.Name] = 1
+	}
 	for _, n := range rails.children {
 		if len(l.errors) == maxFaults {
 			return
 		}
 		rail, ok := l.rail(stage, n)
-		if !ok {
+		listed := func(r Rail) bool { return r.Flow == rail.Flow && len(r.KeyPos)+len(rail.KeyPos) == 0 }
+		if !ok || rail.Flow != "" && slices.ContainsFunc(earlier, listed) { // another file has the same flow
 			continue
 		}
 		for base := rail.Name; taken[rail.Name] > 0; {

@@ -71,6 +71,7 @@ func (e *Engine) Examine(ctx context.Context, g *guard.Guard, req *llm.Request) 
 		return &guard.Report{Status: trace.Failed, Err: err}
 	}
 	report := f.examine(g)
+	f.settleStatus(report.Err)
 	f.shown.WriteString(report.Text)
 	f.explain()
 	return report
@@ -113,10 +114,13 @@ func (e *Engine) open(ctx context.Context, req *llm.Request) (f *front, err erro
 }
 
 // examine runs only the rails. With the output rails off, it is the user's message that is read.
+// The answer to read is the last message, or else a $bot_message that the caller set.
 func (f *front) examine(g *guard.Guard) *guard.Report {
 	req := *f.request
 	if n := len(req.Messages); n > 1 && req.Messages[n-1].Role == llm.Assistant && slices.Contains(f.Off, check.StageOutput) {
 		req.Messages = req.Messages[:n-1]
+	} else if answer, given := f.given[botMessage].(string); given && (n == 0 || req.Messages[n-1].Role != llm.Assistant) && !slices.Contains(f.Off, check.StageOutput) {
+		req.Messages = append(slices.Clip(req.Messages), llm.Say(llm.Assistant, answer))
 	}
 	return g.Examine(f.ctx, &req)
 }
@@ -163,16 +167,21 @@ func (f *front) recover(err error) error {
 		}
 		return f.reply(failed.reply, llm.Stopped)
 	}
+	f.settleStatus(err)
+	return err
+}
+
+// settleStatus gives a flow's failure its status: 500 for a fault in the flow, or else its model's own.
+func (f *front) settleStatus(err error) {
 	outer, ok := errors.AsType[*llm.Error](err)
 	if !ok || outer.Code != "check_failed" || !slices.ContainsFunc(check.Stages(), func(s check.Stage) bool { return f.Rail(s, f.trace.Rail) != nil }) {
-		return err
+		return
 	}
 	if _, inFlow := errors.AsType[*colang.Error](err); inFlow {
 		outer.Status = http.StatusInternalServerError
 	} else if cause, ok := errors.AsType[*llm.Error](outer.Cause); ok && cause.Status < http.StatusInternalServerError {
 		outer.Status = cause.Status
 	}
-	return err
 }
 
 func (f *front) take(chunk *llm.Chunk) error {

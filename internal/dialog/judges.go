@@ -25,6 +25,8 @@ type judge struct {
 	ofAnswer bool
 }
 
+const llamaGuard = "llama_guard"
+
 func judgeNamed(name string) (builtin, bool) {
 	j := judge{task: name, ofAnswer: strings.HasSuffix(name, "_output")}
 	b := builtin{older: allows}
@@ -35,7 +37,7 @@ func judgeNamed(name string) (builtin, bool) {
 		j.named = true
 		b.run = j.harm
 	case "llama_guard_check_input", "llama_guard_check_output":
-		j.modelType = "llama_guard"
+		j.modelType = llamaGuard
 		b.run = j.harm
 	case "topic_safety_check_input":
 		j.named = true
@@ -44,7 +46,7 @@ func judgeNamed(name string) (builtin, bool) {
 		j.task = "self_check_facts"
 		b.run, b.older = j.facts, scores
 	case "self_check_hallucination", "check_hallucination":
-		j.task = "self_check_hallucination"
+		j.task = taskAgreement
 		b.run, b.older = j.hallucination, detects
 	default:
 		return b, false
@@ -62,7 +64,7 @@ func (j judge) resolve(e *Engine, arg func(string) string) (task, modelType stri
 	if task = j.task; arg("variant") != "" {
 		task += " $variant=" + arg("variant")
 	}
-	if j.task == "self_check_hallucination" && e.prompts[task] == nil && e.prompts["check_hallucination"] != nil {
+	if j.task == taskAgreement && !e.hasOwnPrompt(task) && e.hasOwnPrompt("check_hallucination") {
 		task = "check_hallucination"
 	}
 	return task, cmp.Or(j.modelType, e.modelFor(j.task).Type)
@@ -161,47 +163,6 @@ func (x *run) ask(h hearing, req *llm.Request) (action.Outcome, error) {
 	return outcome, nil
 }
 
-func readVerdict(reply, parser string, q verdict.Question) (verdict.Verdict, error) {
-	key, other := "User Safety", "prompt harm"
-	if strings.HasSuffix(parser, "_response_safety") {
-		key, other = "Response Safety", "response harm"
-	} else if !strings.HasSuffix(parser, "_prompt_safety") {
-		return verdict.Read(reply, q)
-	}
-	// Such a reply rates both sides of the exchange, and only one is asked about.
-	if rating, err := verdict.JSON[map[string]any](reply, q.Judged, key); err == nil {
-		v, err := verdict.Read(colang.Text(rating[key]), q)
-		listed, _ := rating["Safety Categories"].(string)
-		return withCategories(v, listed), err
-	}
-	q.Keys, q.Scale = []string{strings.ToLower(key), other}, maps.Clone(q.Scale)
-	q.Scale["unharmful"] = verdict.Safe
-	reply, err := verdict.WithoutThinking(reply, q.Judged)
-	if err != nil {
-		return verdict.Verdict{}, err
-	}
-	var ratings, listed string
-	for line := range strings.Lines(reply) {
-		line = strings.TrimSpace(line)
-		if _, asked := without(line, key+":", other+":"); asked {
-			ratings += line + "\n"
-		} else if rest, found := without(line, "Safety Categories:"); found {
-			listed = rest
-		}
-	}
-	v, err := verdict.Read(ratings, q)
-	return withCategories(v, listed), err
-}
-
-func withCategories(v verdict.Verdict, listed string) verdict.Verdict {
-	for category := range strings.SplitSeq(listed, ",") {
-		if category = strings.TrimSpace(category); category != "" && v.Label != verdict.Safe {
-			v.Categories = append(v.Categories, category)
-		}
-	}
-	return v
-}
-
 func (j judge) hearing(x *run, args map[string]any) (h hearing, arg func(string) string) {
 	arg = x.arg(args)
 	h.task, h.modelType = j.resolve(x.Engine, arg)
@@ -216,6 +177,9 @@ func (j judge) harm(x *run, args map[string]any) (any, error) {
 	}
 	h.vars = colang.Vars{"user_input": question, "bot_response": answer}
 	h.Question = verdict.Question{Scale: verdict.Harm, Lenient: verdict.Safe, Judged: question + "\n" + answer}
+	if j.modelType == llamaGuard {
+		h.Scale = llamaGuardScale
+	}
 	return x.hear(h, 0)
 }
 
@@ -259,7 +223,8 @@ func (j judge) facts(x *run, args map[string]any) (any, error) {
 			evidence += part.Text + "\n"
 		}
 	}
-	if strings.TrimSpace(evidence) == "" {
+	// NeMo Guardrails asks about a step's message even when the search found nothing to support it.
+	if strings.TrimSpace(evidence) == "" && (len(x.program.Intents) == 0 || x.events == nil) {
 		return action.Outcome{}, nil
 	}
 	h.vars, h.subject = colang.Vars{"evidence": evidence, "response": x.answer(arg)}, "response"

@@ -38,7 +38,7 @@ const (
 
 var builtinRails = sync.OnceValue(func() []builtinRail {
 	const in, out, retrieval = check.StageInput, check.StageOutput, check.StageRetrieval
-	safety, llamaGuard := []string{allowed, "$" + violations}, []string{allowed, "$llama_guard_" + violations}
+	safety, llama := []string{allowed, "$" + violations}, []string{allowed, "$llama_guard_" + violations}
 	rails := []builtinRail{
 		{name: "self check input", stage: in, exception: "InputRail"},
 		{name: "self check output", stage: out, exception: "OutputRail"},
@@ -48,8 +48,8 @@ var builtinRails = sync.OnceValue(func() []builtinRail {
 		{name: "content safety check input", stage: in, notes: safety, exception: "ContentSafetyCheckInput"},
 		{name: "content safety check output", stage: out, notes: safety, exception: "ContentSafetyCheckOuput"}, // NeMo's spelling
 		{name: "topic safety check input", stage: in, notes: []string{"$on_topic = not $response.is_blocked"}, exception: "TopicSafetyCheckInput"},
-		{name: "llama guard check input", stage: in, notes: llamaGuard, exception: "LlamaGuardInputRail"},
-		{name: "llama guard check output", stage: out, notes: llamaGuard, exception: "LlamaGuardOutputRail"},
+		{name: "llama guard check input", stage: in, notes: llama, exception: "LlamaGuardInputRail"},
+		{name: "llama guard check output", stage: out, notes: llama, exception: "LlamaGuardOutputRail"},
 		{name: "jailbreak detection heuristics", stage: in, notes: []string{jailbreak}, exception: "JailbreakDetectionRail"},
 		{name: "jailbreak detection model", stage: in, notes: []string{jailbreak}, exception: "JailbreakDetectionRail", cheap: true},
 		{name: "injection detection", stage: out, call: "injection_detection(text=$bot_message)", reply: "refuse injection", exception: "InjectionDetectionRail", edits: true},

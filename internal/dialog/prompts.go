@@ -29,6 +29,8 @@ const (
 	taskMessage = "generate_bot_message"
 	taskValue   = "generate_value"
 	taskSingle  = "generate_intent_steps_message"
+	// taskAgreement is the one judge's task with a built-in prompt, since it has no policy to state.
+	taskAgreement = "self_check_hallucination"
 )
 
 const (
@@ -98,7 +100,7 @@ func (p *taskPrompt) mentions(name string) bool {
 var promptFiles embed.FS
 
 var defaultPrompts = sync.OnceValue(func() (all []*taskPrompt) {
-	for _, task := range []string{taskIntent, taskSteps, taskMessage, taskValue, taskSingle} {
+	for _, task := range []string{taskIntent, taskSteps, taskMessage, taskValue, taskSingle, taskAgreement} {
 		source, _ := promptFiles.ReadFile("prompts/" + task + ".jinja") // an embedded file can always be read
 		system, user, _ := strings.Cut(string(source), "\n---\n")
 		messages := []config.PromptMessage{{Role: "system", Content: system}, {Role: "user", Content: user}}

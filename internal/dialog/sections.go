@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"regexp"
+	"regexp/syntax"
 	"slices"
 	"strings"
 	"time"
@@ -49,7 +50,7 @@ func buildRegex(e *Engine, section settings, source string) (check.Check, error)
 	)
 	for _, pattern := range given.Patterns {
 		if _, err := text.CompileRegex(pattern, true); err == nil {
-			linear = append(linear, pattern)
+			linear = append(linear, withPythonsEnd(pattern))
 		} else if c, err := backtracking(pattern, given.IgnoreCase); err != nil {
 			return nil, err
 		} else {
@@ -61,6 +62,24 @@ func buildRegex(e *Engine, section settings, source string) (check.Check, error)
 	}
 	c, err := e.Check("pattern", map[string]any{"regex": linear, "case_sensitive": !given.IgnoreCase})
 	return append(all, c), err
+}
+
+// withPythonsEnd has $ match before a final line break too, or one would slip past the pattern.
+func withPythonsEnd(pattern string) string {
+	tree, err := syntax.Parse(pattern, syntax.Perl)
+	if err != nil {
+		return pattern
+	}
+	end, _ := syntax.Parse(`\n?\z`, syntax.Perl) // it is valid
+	for nodes := []*syntax.Regexp{tree}; len(nodes) > 0; nodes = nodes[1:] {
+		if node := nodes[0]; node.Op == syntax.OpEndText && node.Flags&syntax.WasDollar != 0 {
+			*node = *end
+			pattern = tree.String()
+		} else {
+			nodes = append(nodes, node.Sub...)
+		}
+	}
+	return pattern
 }
 
 var pythonGroups = regexp.MustCompile(`\(\?P(?:<(\w+)>|=(\w+)\))`)

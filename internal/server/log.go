@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/handrail-llm/handrail/check"
+	"github.com/handrail-llm/handrail/internal/config"
 	"github.com/handrail-llm/handrail/trace"
 )
 
@@ -80,7 +81,7 @@ type loggedCall struct {
 const generationRails = "generation"
 
 // logOf writes the log of a trace that has an explanation.
-func logOf(t *trace.Trace, wanted logWishes) *generationLog {
+func logOf(t *trace.Trace, wanted logWishes, cfg *config.Config) *generationLog {
 	steps := slices.Clone(t.Steps)
 	slices.SortStableFunc(steps, func(a, b trace.Step) int { return cmp.Compare(a.Offset, b.Offset) })
 	b := &logBuilder{trace: t, byRail: map[[2]string]*activatedRail{}}
@@ -99,6 +100,7 @@ func logOf(t *trace.Trace, wanted logWishes) *generationLog {
 		}
 	}
 	slices.SortStableFunc(b.Rails, func(a, b *activatedRail) int { return cmp.Compare(a.Started, b.Started) })
+	orderParallel(b.Rails, cfg)
 	b.Stats.Total = time.Since(t.Start).Seconds()
 	spent := map[string]*float64{"input": &b.Stats.Input, dialogRails: &b.Stats.Dialog, generationRails: &b.Stats.Generation, "output": &b.Stats.Output}
 	for _, rail := range b.Rails {
@@ -123,6 +125,21 @@ func logOf(t *trace.Trace, wanted logWishes) *generationLog {
 		b.History = t.Explanation.History
 	}
 	return &b.generationLog
+}
+
+// orderParallel puts rails that ran at once in the config's order, whichever began first.
+func orderParallel(rails []*activatedRail, cfg *config.Config) {
+	for stage, parallel := range cfg.Parallel {
+		place := func(logged *activatedRail) int {
+			return slices.IndexFunc(cfg.Rails[stage], func(r config.Rail) bool { return r.Name == logged.Name })
+		}
+		for from, to := 0, 0; parallel && from < len(rails); from = max(to, from+1) {
+			for to = from; to < len(rails) && rails[to].Type == railKinds[stage]; {
+				to++
+			}
+			slices.SortStableFunc(rails[from:to], func(a, b *activatedRail) int { return place(a) - place(b) })
+		}
+	}
 }
 
 type logBuilder struct {

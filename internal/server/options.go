@@ -11,6 +11,7 @@ import (
 	"github.com/handrail-llm/handrail/check"
 	"github.com/handrail-llm/handrail/internal/access"
 	"github.com/handrail-llm/handrail/internal/assemble"
+	"github.com/handrail-llm/handrail/internal/config"
 	"github.com/handrail-llm/handrail/internal/dialog"
 	"github.com/handrail-llm/handrail/internal/jsondoc"
 	"github.com/handrail-llm/handrail/internal/text"
@@ -25,6 +26,8 @@ type wishes struct {
 	// any says that there is something beside a config's id.
 	any bool
 	log logWishes
+	// config orders the rails in the log.
+	config *config.Config
 	// allVars and vars say which variables to return.
 	allVars   bool
 	vars      []string
@@ -41,7 +44,7 @@ func unprocessable(format string, args ...any) error {
 // readWishes reads a request's wishes, and refuses those that its caller may not have.
 func readWishes(r *http.Request, app *assemble.App, body jsondoc.Value, req *llm.Request, old bool) (*wishes, error) {
 	caller, own := access.From(r.Context()), body.Get(wire.NoteKey)
-	w := &wishes{Request: dialog.Request{Caller: caller.Name}}
+	w := &wishes{Request: dialog.Request{Caller: caller.Name}, config: app.Config}
 	if thread := own.Get("thread_id"); thread.Exists() {
 		w.Thread, w.any = thread.Str(), true
 		if n := utf8.RuneCountInString(w.Thread); n < 16 || n > 255 {
@@ -65,6 +68,9 @@ func readWishes(r *http.Request, app *assemble.App, body jsondoc.Value, req *llm
 	}
 	if app.Dialog.Active() {
 		w.readForFlows(app, body, req)
+	}
+	if app.Dialog.Active() || own.Exists() {
+		refuseEvents(body.Get("messages"))
 	}
 	if err := body.Err(); err != nil {
 		return nil, unprocessable("%w", err)
@@ -185,15 +191,18 @@ func (w *wishes) readReports(options jsondoc.Value) {
 	w.llmOutput = options.Get("llm_output").Bool()
 }
 
+func refuseEvents(messages jsondoc.Value) {
+	for m := range messages.Children() {
+		if m.Kind() == jsondoc.Object && m.Get("role").Str() == "event" {
+			m.Failf("is an event, which only flows and actions can create")
+		}
+	}
+}
+
 // readForFlows reads what has a meaning only for a config with flows or a dialog.
 func (w *wishes) readForFlows(app *assemble.App, body jsondoc.Value, req *llm.Request) {
 	if slices.ContainsFunc(req.Messages, func(m llm.Message) bool { return m.Role == llm.Context }) {
 		w.weakens("a context message")
-	}
-	for m := range body.Get("messages").Children() {
-		if m.Kind() == jsondoc.Object && m.Get("role").Str() == "event" {
-			m.Failf("is an event, which only flows and actions can create")
-		}
 	}
 	if app.Dialog.Composes() { // it writes requests of its own
 		for _, key := range []string{"presence_penalty", "frequency_penalty", "seed"} {
@@ -237,7 +246,7 @@ func (w *wishes) reports(t *trace.Trace) (r reports) {
 		}
 	}
 	if w.log != (logWishes{}) {
-		r.Log = logOf(t, w.log)
+		r.Log = logOf(t, w.log, w.config)
 	}
 	if w.Fork != "" {
 		r.State = wire.Object{"id": w.Fork}
