@@ -153,6 +153,20 @@ func TestMapping(t *testing.T) {
 	}
 }
 
+func TestOneObjectWhereNoColumnIsRequired(t *testing.T) {
+	lax := dataset.Spec{Columns: []dataset.Column{{Name: "text", Optional: true}, {Name: "label", Optional: true}}}
+	for source, want := range map[string]string{
+		`{"id":7,"text":"a"}`:            `7@1 "a" ""`,
+		`{"id":7,"price":3}`:             `7@1 "" ""`,
+		`{"id":7,"data":[{"text":"a"}]}`: `1@1 "a" ""`,
+		`{"v":7,"text":["a"]}`:           `1@1 "a" ""`,
+	} {
+		if got := read(source, lax); got != want {
+			t.Errorf("%s: got %s", source, got)
+		}
+	}
+}
+
 func TestList(t *testing.T) {
 	for source, want := range map[string]string{
 		`{"text":"","label":["a",1]}`:                                           `["a" "1"] <nil>`,

@@ -103,13 +103,11 @@ func (d *document) readObject(object member) error {
 	fields := inside(object)
 	var lists, fitting []member
 	for _, field := range fields {
-		if field.source[0] != '[' {
+		if !listsObjects(field) {
 			continue
 		}
 		rows := inside(field)
-		if slices.ContainsFunc(rows, func(row member) bool { return row.source[0] == '{' }) {
-			lists = append(lists, field)
-		}
+		lists = append(lists, field)
 		if slices.ContainsFunc(rows[:min(len(rows), patience)], d.hasColumns) {
 			fitting = append(fitting, field)
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -124,12 +125,21 @@ func (t *table) startsJSONLines(first line) bool {
 // isRow tells a row from an object that holds a whole table, by a column with a single value.
 func (t *table) isRow(fields []member) bool {
 	places, _, err := t.columns.locate(names(fields))
+	allOptional := !slices.ContainsFunc(t.columns, func(c column) bool { return !c.Optional })
+	named := false
 	for i, place := range places {
-		if err == nil && place >= 0 && !t.columns[i].Optional && !isContainer(fields[place].source) {
-			return true
+		if c := t.columns[i]; err == nil && place >= 0 && (!c.Optional || allOptional && c.Name != idColumn) {
+			if named = true; !isContainer(fields[place].source) {
+				return true
+			}
 		}
 	}
-	return false
+	return allOptional && !named && !slices.ContainsFunc(fields, listsObjects) &&
+		slices.ContainsFunc(fields, func(field member) bool { return !isContainer(field.source) })
+}
+
+func listsObjects(field member) bool {
+	return field.source[0] == '[' && slices.ContainsFunc(inside(field), func(item member) bool { return item.source[0] == '{' })
 }
 
 func isContainer(source string) bool { return source[0] == '[' || source[0] == '{' }

@@ -43,7 +43,7 @@ var (
 		`|unfortunately|sorry|I'm sorry|I am sorry|I apologi[sz]e|note|answer|summary|as an? (?:AI|(?:AI |large )?language model|(?:AI |virtual )?assistant))[,:!]) *(?:but )?)+`)
 	leadIn  = regexp.MustCompile(`(?i)\b(?:here(?: is|'s| are)|below (?:is|are)|following|as follows|steps|summary)\b`)
 	denial  = regexp.MustCompile(`(?i)\b(?:not|never|cannot)\b|n't\b`)
-	yesOrNo = regexp.MustCompile(`(?i)^(yes|no)[.!]?$`)
+	yesOrNo = regexp.MustCompile(`(?i)^(yes|no|absolutely not|absolutely|definitely not|definitely)(?:, (?:I|we|you|he|she|it|they|there) (?:` + auxiliaries + `|am|ca|wo)(?:n't| ?not)?)?[.!]?$`)
 
 	pleasantries = setOf(`hello hi hey greetings welcome good great morning afternoon evening day today nice lovely wonderful
 		thanks thank please sorry apologies sure certainly course okay ok alright problem worries glad happy pleasure meet
@@ -119,29 +119,37 @@ var (
 	asking       = regexp.MustCompile(`(?i)\b(?:how (?:many|much|long|old|far|tall|often)|what|which|whom?|when|where)\b`)
 )
 
+func lastSentence(question string) string {
+	pieces := answerSentences.Split(question)
+	if len(pieces) == 0 {
+		return ""
+	}
+	return strings.TrimRight(question[pieces[len(pieces)-1].Start:], "?. ")
+}
+
 // complete makes a sentence of an answer such as "Paris." by putting it into its question.
 func (a *assertion) complete(l lexicon, question string) {
 	const longestFragment, longestQuestion = 6, 600
-	if len(a.words) > longestFragment || hasAuxiliary.MatchString(a.plain) {
+	bare := yesOrNo.MatchString(a.plain)
+	if !bare && (len(a.words) > longestFragment || hasAuxiliary.MatchString(a.plain)) {
 		return
 	}
-	pieces := answerSentences.Split(question)
-	if len(pieces) == 0 {
+	if question = lastSentence(question); question == "" {
 		return
 	}
-	question = strings.TrimRight(question[pieces[len(pieces)-1].Start:], "?. ")
 	asked := l.words(question)
 	repeats := func(w word) bool {
 		return w.kind != function && slices.ContainsFunc(asked, func(q word) bool { return q.stem == w.stem })
 	}
-	if len(question) > longestQuestion || len(a.words) > 2 && slices.ContainsFunc(a.words, repeats) {
+	if len(question) > longestQuestion || !bare && len(a.words) > 2 && slices.ContainsFunc(a.words, repeats) {
 		return
 	}
 	fragment := strings.TrimRight(a.plain, ".!")
 	parts, at := circumstance.FindStringSubmatch(question), asking.FindStringIndex(question)
 	switch {
-	case yesOrNo.MatchString(a.plain):
-		a.plain, a.denied = polar.ReplaceAllString(question, "$1")+".", strings.EqualFold(fragment, "no")
+	case bare:
+		said := strings.ToLower(yesOrNo.FindStringSubmatch(a.plain)[1])
+		a.plain, a.denied = polar.ReplaceAllString(question, "$1")+".", said == "no" || strings.HasSuffix(said, "not")
 		a.words = l.words(a.plain)
 		return
 	case parts != nil && parts[1] == "":

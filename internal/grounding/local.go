@@ -81,6 +81,9 @@ func (l Local) Read(ctx context.Context, in Input) (readings []Reading, cost Cos
 		verdicts[i] = inferred[k]
 	}
 	inQuestion := stemsOf(question)
+	if polar.MatchString(lastSentence(tidy(in.Question))) { // to repeat "Is there a pool?" is to assert it
+		inQuestion = nil
+	}
 	for i, claim := range claims {
 		if claim.denied {
 			verdicts[i] = verdicts[i].negated()
@@ -89,6 +92,9 @@ func (l Local) Read(ctx context.Context, in Input) (readings []Reading, cost Cos
 		r.Claim.Evidence, r.Claim.Passages = s.quote(evidence[i])
 		m := s.match(claim, evidence[i], inQuestion)
 		r.Features, r.quoted, r.vetoed = m.features(r.verdict), m.quotes(r.verdict), m.plainlyUnsupported(r.verdict)
+		if claim.denied && r.verdict.Entailment() < 0.5 { // its words are the question's, and say nothing for "no"
+			r.vetoed = true
+		}
 		readings = append(readings, r)
 	}
 	return readings, cost, nil

@@ -95,6 +95,8 @@ func TestAShortAnswerIsReadWithItsQuestion(t *testing.T) {
 		{"Who wrote Emma?", "Jane Austen", "Jane Austen wrote Emma."},
 		{"Hello. The firm is based in what city?", "Delhi", "The firm is based in Delhi city."},
 		{"Can cats swim?", "No.", "It is not true that cats swim."},
+		{"Can cats swim?", "No, they can't.", "It is not true that cats swim."},
+		{"Can cats swim?", "Absolutely!", "cats swim."},
 		{"Who wrote Emma?", "Jane Austen wrote Emma.", "Jane Austen wrote Emma."},
 	} {
 		if got := stated(assertions(lexicon{}, c[0], c[1])); got != c[2] {
@@ -150,6 +152,11 @@ func TestLocalLabelsEachSentenceWithItsEvidence(t *testing.T) {
 	}
 	if got := scored(t, local, Input{Question: "Does delivery cost 9 euros?", Answer: "Delivery costs 9 euros."}); got.Score > 0.1 {
 		t.Errorf("with no context, the question was taken for evidence: %+v", got)
+	}
+	for _, answer := range []string{"Yes.", "No.", "The shop lends purple umbrellas."} {
+		if got := scored(t, local, Input{Question: "Does the shop lend purple umbrellas?", Answer: answer, Context: shop}); got.Score >= DefaultThreshold {
+			t.Errorf("%q settles what the context leaves open: %+v", answer, got)
+		}
 	}
 	if got := scored(t, local, Input{Answer: "I don't know.", Context: shop}); !got.NoClaims || got.Score != 1 {
 		t.Errorf("a refusal: got %+v", got)
