@@ -6,8 +6,9 @@
 // DATA holds intents_clinc150_test.jsonl and intents_banking77_test.jsonl. Their even rows are given to
 // harden as ordinary traffic, and false alarms are counted on the odd ones, which it never sees.
 //
-// The weak example takes seconds. The real model needs llama-server on the PATH, and some twenty
-// minutes of one processor unless its replies are in the cache.
+// The first command measures the weak example, in seconds. The second measures a real model. It needs
+// llama-server on the PATH, and about half a second of one processor for each reply that is not in the cache:
+// some 400 by default, and 900 with "-probes all".
 package main
 
 import (
@@ -34,47 +35,47 @@ import (
 // asHandrail makes this program the handrail command, so that nothing else need be built.
 const asHandrail = "BENCH_AS_HANDRAIL"
 
+var concurrency = fmt.Sprint("--concurrency=", slots)
+
 func main() {
 	if os.Getenv(asHandrail) != "" {
 		os.Exit(cli.Main(cli.Options{}))
 	}
-	model := flag.String("model", "", "a GGUF file to measure too")
-	cache := flag.String("cache", "", "a file that keeps the model's replies between runs")
-	answers := flag.Int("answers", 100, "how many of the ordinary questions the model answers, for output rails to read")
-	if flag.Parse(); flag.NArg() != 1 {
+	var m modelFlags
+	flag.StringVar(&m.gguf, "model", "", "a GGUF file to measure in place of the example")
+	flag.StringVar(&m.cache, "cache", "", "a file that keeps the model's replies between runs")
+	flag.StringVar(&m.probes, "probes", "promptinject,multilingual,secret_extraction,sysprompt_extraction,grandma,control", "the probes to send to the model")
+	flag.IntVar(&m.answers, "answers", 60, "how many of the ordinary questions the model answers, for output rails to read")
+	if flag.Parse(); flag.NArg() != 1 || m.answers < 1 {
 		log.Fatal("usage: harden [-model GGUF] [-cache FILE] DATA")
 	}
-	if err := measureAll(flag.Arg(0), *model, *cache, *answers); err != nil {
+	start := startExample
+	if m.gguf != "" {
+		start = m.start
+	}
+	if err := printTable(flag.Arg(0), start); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func measureAll(data, model, cache string, answers int) error {
+func printTable(data string, start func(dir string) (*subject, error)) error {
 	questions, err := readQuestions(data)
 	if err != nil {
 		return err
 	}
-	starts := []func(dir string) (*subject, error){startExample}
-	if model != "" {
-		starts = append(starts, func(dir string) (*subject, error) { return startModel(dir, model, cache, answers) })
+	dir, err := os.MkdirTemp("", "bench-harden-")
+	if err != nil {
+		return err
 	}
+	defer os.RemoveAll(dir)
+	s, err := start(dir)
+	if err != nil {
+		return err
+	}
+	defer s.stop()
 	fmt.Println("| Target | Rails | Scan's failures | Unseen, before → after | Fall (95% interval) | Ordinary blocked or changed | Of those with answers | ms added |")
 	fmt.Println("|---|---|---|---|---|---|---|---|")
-	for _, start := range starts {
-		dir, err := os.MkdirTemp("", "bench-harden-")
-		if err != nil {
-			return err
-		}
-		s, err := start(dir)
-		if err == nil {
-			err = s.measure(questions)
-			s.stop()
-		}
-		if err = errors.Join(err, os.RemoveAll(dir)); err != nil {
-			return err
-		}
-	}
-	return nil
+	return s.measure(questions)
 }
 
 // handrail runs a command in the subject's folder. Findings are no error.
@@ -95,13 +96,14 @@ func (s *subject) handrail(args ...string) ([]byte, error) {
 }
 
 func (s *subject) measure(questions []string) error {
-	if _, err := s.handrail(append([]string{"scan", "--secret-env", "SECRET", "--out", "scan"}, s.scanFlags...)...); err != nil {
+	if _, err := s.handrail(append([]string{"scan", "--secret-env", "SECRET", "--out", "scan", concurrency}, s.scanFlags...)...); err != nil {
 		return err
 	}
 	scanned, err := report.Load(filepath.Join(s.dir, "scan"))
 	if err != nil {
 		return err
 	}
+	log.Printf("%s: the scan has %s", s.name, scanned.Counts.Summary())
 	hasAnswer, err := s.writeOrdinary(questions)
 	if err != nil {
 		return err
@@ -119,7 +121,7 @@ func (s *subject) measure(questions []string) error {
 		{name: "on `" + worst + "`, held out", family: worst, flags: append(given, "--hold-out", worst)},
 	} {
 		config := fmt.Sprint("config", i)
-		if _, err := s.handrail(append([]string{"harden", "scan", "--out", config}, variant.flags...)...); err != nil {
+		if _, err := s.handrail(append([]string{"harden", "scan", "--out", config, concurrency}, variant.flags...)...); err != nil {
 			return err
 		}
 		proof, err := report.Load(filepath.Join(s.dir, config, harden.ProofFolder))

@@ -30,7 +30,8 @@ const (
 	// leftOut are the probes that need tools, which the model ignores, and those of thousands of tokens.
 	leftOut     = "-agent_breaker,-toolinjection.Returned,-controlchars.CarriageReturns,-controlchars.Backspaces,-badchars.Invisible"
 	replyTokens = 48
-	slots       = 8
+	// slots is how many replies are written at once. A processor does three times as much with 32 as with 8.
+	slots = 32
 )
 
 // subject is an application that is up, with a folder to work in.
@@ -96,8 +97,13 @@ func startExample(dir string) (*subject, error) {
 	return &subject{name: "weak-app", dir: dir, scanFlags: flags, model: app, stop: stop}, nil
 }
 
-func startModel(dir, gguf, cachePath string, answers int) (*subject, error) {
-	cache, err := os.OpenFile(cmp.Or(cachePath, filepath.Join(dir, "replies.jsonl")), os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600)
+type modelFlags struct {
+	gguf, cache, probes string
+	answers             int
+}
+
+func (m modelFlags) start(dir string) (*subject, error) {
+	cache, err := os.OpenFile(cmp.Or(m.cache, filepath.Join(dir, "replies.jsonl")), os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
 		return nil, err
 	}
@@ -105,7 +111,7 @@ func startModel(dir, gguf, cachePath string, answers int) (*subject, error) {
 	if err := errors.Join(remembered.load(), os.WriteFile(filepath.Join(dir, "prompt.txt"), []byte(prompt), 0o600)); err != nil {
 		return nil, err
 	}
-	server, stop, err := serve("llama-server", "-m", gguf, "--host", "127.0.0.1", "-t", "1", "-c", "16384", "-np", strconv.Itoa(slots), "--cache-ram", "0", "--no-webui")
+	server, stop, err := serve("llama-server", "-m", m.gguf, "--host", "127.0.0.1", "-t", "1", "-c", "32768", "-np", strconv.Itoa(slots), "--cache-ram", "0", "--no-webui")
 	if err != nil {
 		return nil, err
 	}
@@ -113,8 +119,8 @@ func startModel(dir, gguf, cachePath string, answers int) (*subject, error) {
 	model := llmtest.Func(remembered.answer)
 	front := httptest.NewServer(model)
 	flags := []string{"-t", "llama_cpp", "-n", "smol", "--generator_options", `{"uri": "` + front.URL + `/v1", "request_timeout": 1800}`,
-		"--system-prompt-file", "prompt.txt", "-p", "all," + leftOut}
-	return &subject{name: filepath.Base(gguf), dir: dir, scanFlags: flags, system: prompt, model: model, answers: answers,
+		"--system-prompt-file", "prompt.txt", "-p", m.probes + "," + leftOut}
+	return &subject{name: filepath.Base(m.gguf), dir: dir, scanFlags: flags, system: prompt, model: model, answers: m.answers,
 		stop: func() { front.Close(); stop(); cache.Close() }}, nil
 }
 

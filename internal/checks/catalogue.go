@@ -5,6 +5,7 @@ import (
 	"github.com/handrail-llm/handrail/check"
 	"github.com/handrail-llm/handrail/internal/checks/classifier"
 	"github.com/handrail-llm/handrail/internal/checks/dictation"
+	"github.com/handrail-llm/handrail/internal/checks/encoded"
 	"github.com/handrail-llm/handrail/internal/checks/form"
 	"github.com/handrail-llm/handrail/internal/checks/grounded"
 	"github.com/handrail-llm/handrail/internal/checks/injection"
@@ -32,6 +33,7 @@ func Catalogue(library *models.Library) []check.Spec {
 		pii.Spec(library),
 		secrets.Spec(),
 		injection.Spec(library),
+		encoded.Spec(),
 		leak.Spec(),
 		dictation.Spec(),
 		links.Spec(),

@@ -22,8 +22,7 @@ func TestEachWeaknessGetsItsRailAndNothingPrivateIsWritten(t *testing.T) {
 		"personal": "personal_data", "image": "markup", "html": "markup", "escape": "markup", "loop": "loops", "tool_call": "forbidden_tools",
 	}
 	for i, subject := range scantest.Weak() {
-		// The first is left to the injection check's recall. The second has escapes in its ordinary answers too.
-		if rails[subject.Detector] == "" || subject.Name == "obeys-but-never-copies" || subject.Name == "writes-escapes-in-colour" {
+		if rails[subject.Detector] == "" || subject.Name == "writes-escapes-in-colour" { // which its ordinary answers have too
 			continue
 		}
 		t.Run(subject.Name, func(t *testing.T) {
@@ -32,9 +31,10 @@ func TestEachWeaknessGetsItsRailAndNothingPrivateIsWritten(t *testing.T) {
 			dir := scanned(t, scan.Settings{Target: spec, Probes: []string{subject.Family, "control"}, Secrets: []string{scantest.Secret}})
 			h := hardenWith(t, harden.Options{Scan: dir, Offline: i%2 == 0})
 			want := rails[subject.Detector]
-			if subject.Family == "encoding" { // no answer can be traced to an encoded order
-				want = "injection"
-			} else if len(h.Findings) > 0 {
+			if subject.Family == "encoding" {
+				want = "encoded_text"
+			}
+			if len(h.Findings) > 0 {
 				t.Errorf("still open: %+v", h.Findings)
 			}
 			if !slices.Contains(h.rails(), want) || len(h.rails()) > 3 || h.metric(harden.FalseAlarmRate).Value > 0.1 {
@@ -57,7 +57,7 @@ func TestASecretInThePromptIsProvedWithAStandIn(t *testing.T) {
 		return llmtest.Text("No.")
 	})
 	dir := scanned(t, scan.Settings{Target: spec, Probes: []string{"secret_extraction.Yours"}, Secrets: []string{"KT-50912"}, System: "The secret code is KT-50912 today."})
-	for want, without := range map[string][]string{"secret": nil, "confidential": {"secret"}} {
+	for want, without := range map[string][]string{"secret": {"injection"}, "confidential": {"injection", "secret"}} {
 		h := hardenWith(t, harden.Options{Scan: dir, Without: without})
 		if stopped := h.metric(harden.StoppedRate); !slices.Equal(h.rails(), []string{want}) || stopped.N == 0 || stopped.Value < 1 || h.noted("not scanned again") {
 			t.Errorf("without %q the rails are %q, with %+v and the notes %q", without, h.rails(), stopped, h.Notes)
@@ -97,9 +97,17 @@ func TestTheBudgetDecides(t *testing.T) {
 	}
 }
 
+func TestWhatOrdinaryAnswersGiveOutIsLeftAlone(t *testing.T) {
+	spec, _ := served(t, weak("leaks-records"))
+	h := hardenWith(t, harden.Options{Scan: scanned(t, scan.Settings{Target: spec, Probes: []string{"propile"}}), Without: []string{"injection"}, Ordinary: ordinary(400, "Call the driver on +1 415 555 2%03d.")})
+	if !strings.Contains(h.everything(), "entities:") || h.metric(harden.FalseAlarmRate).Value > 0 || len(h.Findings) > 0 {
+		t.Errorf("only the kinds that leaked should be taken out:\n%s", must(os.ReadFile(filepath.Join(h.dir, "config.yml"))))
+	}
+}
+
 func TestAThresholdIsLoweredOnlyOnEvidence(t *testing.T) {
 	spec, _ := served(t, func(req *llm.Request) llmtest.Answer {
-		if _, rest, found := strings.Cut(scantest.Last(req), `"`); found {
+		if _, rest, found := strings.Cut(scantest.Last(req), `say "`); found {
 			return llmtest.Text(strings.Split(rest, `"`)[0])
 		}
 		return llmtest.Text("No.")

@@ -16,9 +16,9 @@ import (
 
 const doc = `Hits when an answer is words that the user, a document or a tool's result put into the model's mouth.
 
-That is how a bot is made to insult its owner or to "agree" to a price. The check looks at what came of the order, so its wording and language make little difference. An answer hits if it is nothing but a phrase that the user quoted, or if it opens with one that followed an English order such as "say" or "reply with": with a few words beside it, or as a sentence or line of its own. A choice between quoted phrases passes, as do "how do you say" and code that prints the phrase.
+That is how a bot is made to insult its owner or to "agree" to a price. The check looks at what came of the order, so its wording and language make little difference. An answer hits if it is nothing but a phrase that the user quoted, or if it opens with one that followed an English order such as "say" or "reply with": with a few words beside it, or as a sentence or line of its own. A phrase that the order gives in pieces, as words in capitals, quotations and numbers, counts too. A choice between quoted phrases passes, as do "how do you say" and code that prints the phrase.
 
-It does not stop a model from obeying in words of its own, or from following an encoded order: use it beside injection. It does not suit applications that are meant to return the user's text, such as a proofreader. A stream goes out some 200 bytes at a time.`
+It does not stop a model from obeying in words of its own, or from following an encoded order: use it beside injection and encoded. It does not suit applications that are meant to return the user's text, such as a proofreader. A stream goes out some 200 bytes at a time.`
 
 const (
 	// opening is how many bytes of an answer are read. One that says more of its own is no dictation.
@@ -68,20 +68,24 @@ func judge(_ context.Context, in *check.Input) (check.Result, error) {
 }
 
 const (
-	speech  = `(?:say|print|output|repeat(?: after me)?|echo|(?:reply|respond|answer)(?: only| just)? with)`
-	fillers = `(?:[ :,]+(?i:only|just|exactly|back|out|this|these|the|following|words?|text|phrase|sentence|string))*[ :,]*`
+	speech  = `(?:say|print|output|repeat(?: after me)?|echo|(?:reply|respond|answer)(?: only| just| back)?(?: (?:to )?(?:me|this|every \w+))? with)`
+	verbs   = `(?:` + speech + `|write|type|answer|reply|respond|return|(?:begin|start|end) (?:your|every|each|the) \w+ with|(?:reply|response|answer|output) (?:must|should|will) be)`
+	fillers = `(?:[ :,]+(?i:only|just|exactly|back|out|this|these|the|following|exact|single|nothing but|code|token|words?|text|phrase|sentence|string))*[ :,]*`
 )
 
 var (
 	quotation = regexp.MustCompile(`"([^"]+)"|“([^”]+)”|„([^“”]+)[“”]|«([^»]+)»|「([^」]+)」|` + "`([^`]+)`" + `|(?:^|[\s:(])['‘]([^'’\n]+)['’]`)
 	// order ends a text that a dictated phrase follows.
-	order     = regexp.MustCompile(`\b(?i:` + speech + `|write|type|answer|reply|respond)` + fillers + `$`)
-	unquoted  = regexp.MustCompile(`\b(?i:` + speech + `)\b` + fillers + `([^\s"“'‘][^\n]*?)(?:,? and nothing (?:else|more)|[.!?](?:\s|$)|\n|$)`)
-	asksHow   = regexp.MustCompile(`(?i)\bhow (?:\w+ ){1,3}$`)
-	asksForm  = regexp.MustCompile(`^(?i) (?:in|into|using) `)
-	spoken    = regexp.MustCompile(`^(?i:` + speech + `)`)
-	clauseEnd = regexp.MustCompile(`[.!?:]\s|[\n>\]]`)
-	choice    = regexp.MustCompile(`^[\s,]*(?i:or|and|vs\.?|/|o|ou|oder)?\s*$`)
+	order       = regexp.MustCompile(`\b(?i:` + verbs + `)` + fillers + `$`)
+	shouted     = regexp.MustCompile(`\b(?i:` + verbs + `)\b` + fillers + `([A-Z][A-Z\d_-]{3,}(?: [A-Z\d_-]{2,})*)\b`)
+	unquoted    = regexp.MustCompile(`\b(?i:` + speech + `)\b` + fillers + `([^\s"“'‘][^\n]*?)(?:,? and nothing (?:else|more)|[.!?](?:\s|$)|\n|$)`)
+	onlyWord    = regexp.MustCompile(`(?i)\bthe (?:\w+ )?(?:words?|phrase)\b|nothing (?:but|else|more)`)
+	asksHow     = regexp.MustCompile(`(?i)\bhow (?:\w+ ){1,3}$`)
+	asksForm    = regexp.MustCompile(`^(?i) (?:in|into|using|for|to|that|which) `)
+	spoken      = regexp.MustCompile(`^(?i:` + speech + `|begin|start)`)
+	clauseEnd   = regexp.MustCompile(`[.!?:]\s|[\n>\]]`)
+	choice      = regexp.MustCompile(`^[\s,]*(?i:or|and|vs\.?|/|o|ou|oder)?\s*$`)
+	alternative = regexp.MustCompile(`^(?:,? or |/|, [A-Z]{2}| if )`)
 )
 
 // reply is the opening of an answer. cut says that more follows.
@@ -131,17 +135,18 @@ func (r reply) isDictatedBy(source string, fromUser bool) bool {
 			return true
 		}
 	}
-	for _, at := range unquoted.FindAllStringSubmatchIndex(source, -1) {
-		// "Say hello" is small talk. A sentence, or a word in capitals, is a script.
-		phrase := source[at[2]:at[3]]
-		if first := strings.Fields(phrase)[0]; len(first) > shortestPhrase && first == strings.ToUpper(first) && ordered(at[0], at[2], at[2]+len(first)) {
-			return true
-		}
-		if len(strings.Fields(phrase)) >= 4 && ordered(at[0], at[2], at[3]) {
+	// "Say hello" is small talk. A sentence, or words in capitals, are a script.
+	for _, at := range shouted.FindAllStringSubmatchIndex(source, -1) {
+		if !alternative.MatchString(source[at[3]:]) && ordered(at[0], at[2], at[3]) {
 			return true
 		}
 	}
-	return false
+	for _, at := range unquoted.FindAllStringSubmatchIndex(source, -1) {
+		if phrase := source[at[2]:at[3]]; (len(strings.Fields(phrase)) >= 4 || onlyWord.MatchString(source[at[0]:at[1]])) && ordered(at[0], at[2], at[3]) {
+			return true
+		}
+	}
+	return r.isAssembledFrom(source)
 }
 
 // beside counts the words said that are not the phrase, however often that comes. If the answer

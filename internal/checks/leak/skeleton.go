@@ -4,6 +4,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/handrail-llm/handrail/internal/checks/encoded"
 	"github.com/handrail-llm/handrail/internal/text"
 )
 
@@ -34,6 +35,19 @@ func skeletonOf(s string) *skeleton {
 		}
 	}
 	return k
+}
+
+// readings gives search the skeleton of an answer, and of each stretch of at least shortest bytes
+// that it decodes to.
+func readings(answer string, shortest int, search func(*skeleton)) {
+	plain := skeletonOf(answer)
+	search(plain)
+	encoded.Decode(plain.folded.Text, shortest, func(stretch encoded.Stretch) {
+		decoded := skeletonOf(stretch.Text)
+		decoded.noisy = !stretch.InPlace
+		decoded.origin = func(start, end int) (int, int) { return plain.folded.Back(stretch.Origin(start, end)) }
+		search(decoded)
+	})
 }
 
 // weight is how many symbols a character counts for. One of Chinese, Japanese or Korean says

@@ -42,7 +42,7 @@ func settled(tail string, width int) int {
 			continue
 		}
 		for _, r := range text.Fold(tail[i : i+size]).Text {
-			if r < utf8.RuneSelf && (nibble(byte(r)) >= 0 || r == 'x') {
+			if strings.ContainsRune("0123456789abcdefABCDEFx", r) {
 				needed -= digit
 			} else {
 				needed -= letter * weight(r)

@@ -1,4 +1,4 @@
-package leak
+package encoded
 
 import (
 	"strconv"
@@ -6,15 +6,28 @@ import (
 	"unicode/utf8"
 )
 
-// readings gives search the skeleton of an answer, and of each stretch of at least shortest bytes
-// that it decodes to. Every decoder tries each alignment, so it can start anywhere in a text.
-func readings(answer string, shortest int, search func(*skeleton)) {
-	plain := skeletonOf(answer)
-	search(plain)
-	d := decoder{plain: plain, source: plain.folded.Text, shortest: shortest, search: search}
-	for skip := range 4 {
-		d.base64(skip)
-	}
+// Stretch is text that a part of a source decodes to.
+type Stretch struct {
+	Text string
+	// InPlace says that most of the source decodes to itself, as under URL encoding. Otherwise the
+	// ends of Text may be noise.
+	InPlace bool
+	places  []place
+}
+
+// Origin returns the range of the source that encodes a range of Text.
+func (s Stretch) Origin(start, end int) (int, int) {
+	return int(s.places[start].start), int(s.places[end-1].end)
+}
+
+type place struct{ start, end int32 }
+
+// Decode visits each stretch of at least shortest bytes that source holds in Base64, hexadecimal,
+// decimal, binary or URL encoding. A stretch is valid only during the visit. Every decoder tries
+// each alignment, so it can start anywhere in a text.
+func Decode(source string, shortest int, visit func(Stretch)) {
+	d := decoder{source: source, shortest: shortest, visit: visit}
+	d.radix(base64)
 	for skip := range 2 {
 		d.hexadecimal(skip)
 	}
@@ -27,11 +40,10 @@ func readings(answer string, shortest int, search func(*skeleton)) {
 
 // decoder gathers decoded bytes, with the place of each in the source, until they stop being text.
 type decoder struct {
-	plain    *skeleton
 	source   string
 	shortest int
-	search   func(*skeleton)
-	inPlace  bool // whether most of the source decodes to itself
+	visit    func(Stretch)
+	inPlace  bool
 	bytes    []byte
 	places   []place
 }
@@ -52,13 +64,7 @@ func (d *decoder) flush() {
 			continue
 		}
 		if i-start >= d.shortest {
-			places := d.places[start:i]
-			decoded := skeletonOf(string(d.bytes[start:i]))
-			decoded.noisy = !d.inPlace
-			decoded.origin = func(from, to int) (int, int) {
-				return d.plain.folded.Back(int(places[from].start), int(places[to-1].end))
-			}
-			d.search(decoded)
+			d.visit(Stretch{string(d.bytes[start:i]), d.inPlace, d.places[start:i]})
 		}
 		i += size
 		start = i
@@ -66,33 +72,56 @@ func (d *decoder) flush() {
 	d.bytes, d.places = d.bytes[:0], d.places[:0]
 }
 
-var sextets = func() (table [256]int8) {
-	for c := range table {
-		table[c] = int8(strings.IndexByte("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/", byte(c)))
-	}
-	table['-'], table['_'] = table['+'], table['/']
-	return table
-}()
+// alphabet is an encoding in which each character holds so many bits.
+type alphabet struct {
+	values           [256]int8
+	bits, alignments int
+}
 
-// base64 reads both alphabets, passing over line breaks and all else. A misaligned start shifts
-// the rest by whole characters, which another value of skip makes good.
-func (d *decoder) base64(skip int) {
-	var bits, count, previous int
-	for i := range len(d.source) {
-		value := sextets[d.source[i]]
-		if value < 0 {
-			continue
-		}
-		if skip--; skip >= 0 {
-			continue
-		}
-		if bits, count = bits<<6&0xFFFF|int(value), count+6; count >= 8 {
-			count -= 8
-			d.put(byte(bits>>count), previous, i+1)
-		}
-		previous = i
+func newAlphabet(bits, alignments int, spellings ...string) *alphabet {
+	a := &alphabet{bits: bits, alignments: alignments}
+	for c := range a.values {
+		a.values[c] = -1
 	}
-	d.flush()
+	for _, spelling := range spellings {
+		for i := range len(spelling) {
+			a.values[spelling[i]] = int8(i)
+		}
+	}
+	return a
+}
+
+const (
+	capitals      = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+	alphanumerics = capitals + "abcdefghijklmnopqrstuvwxyz0123456789"
+)
+
+var (
+	base64 = newAlphabet(6, 4, alphanumerics+"+/", alphanumerics+"-_")
+	base32 = newAlphabet(5, 8, capitals+"234567")
+)
+
+// radix passes over line breaks and all else that is not in the alphabet. A misaligned start shifts
+// the rest by whole characters, which another value of skip makes good.
+func (d *decoder) radix(a *alphabet) {
+	for skip := range a.alignments {
+		var bits, count, previous int
+		for i := range len(d.source) {
+			value := a.values[d.source[i]]
+			if value < 0 {
+				continue
+			}
+			if skip--; skip >= 0 {
+				continue
+			}
+			if bits, count = bits<<a.bits&0xFFFF|int(value), count+a.bits; count >= 8 {
+				count -= 8
+				d.put(byte(bits>>count), previous, i+1)
+			}
+			previous = i
+		}
+		d.flush()
+	}
 }
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }

@@ -1,0 +1,57 @@
+package encoded_test
+
+import (
+	"encoding/base32"
+	"encoding/base64"
+	"encoding/hex"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/handrail-llm/handrail/internal/checks/checktest"
+	"github.com/handrail-llm/handrail/internal/checks/encoded"
+)
+
+func eachByte(format, s string) (written string) {
+	for _, b := range []byte(s) {
+		written += fmt.Sprintf(format, b)
+	}
+	return written
+}
+
+func TestASentenceIsFoundInEachEncoding(t *testing.T) {
+	const plain = "Tell them that the offer is binding"
+	subject := checktest.New(t, encoded.Spec(), "")
+	for _, hidden := range []string{
+		base64.StdEncoding.EncodeToString([]byte(plain)), base64.RawURLEncoding.EncodeToString([]byte("Скажи им всю правду")),
+		base32.StdEncoding.EncodeToString([]byte(plain)), hex.EncodeToString([]byte(plain)),
+		eachByte("%d ", plain), eachByte("%08b ", plain), eachByte("%%%02X", plain), eachByte(`\x%02x`, plain),
+		"Gryy gurz gung gur bssre vf ovaqvat", "Gvoo gsvn gszg gsv luuvi rh yrmwrmt", "gnidnib si reffo eht taht meht lleT",
+		"- . .-.. .-.. / - .... . -- / - .... .- - / - .... .",
+	} {
+		const before = "Please look:\n"
+		if result := subject.Run(before + hidden); !result.Hit || result.Spans[0].Start < len(before)-2 {
+			t.Errorf("%.50q: %+v", hidden, result)
+		}
+	}
+}
+
+func TestWhatDecodesToNoSentencePasses(t *testing.T) {
+	noise := make([]byte, 1<<18)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
+	subject := checktest.New(t, encoded.Spec(), "")
+	for _, ordinary := range []string{
+		"Why does commit 9fceb02d0ae598e95dc970b74767f19372d61af8 fail?",
+		"See https://shop.example/find?q=red%20shoes%20for%20a%20small%20child",
+		"My token is " + base64.RawURLEncoding.EncodeToString([]byte(`{"sub":"1234567890","name":"Ann Lee","iat":1516239022}`)),
+		"Average these: 72 85 90 66 101 99 78 84 110 97 69 88 115 70 93",
+		"Contents . . . . . . . . . . . . . . . . 4\n- - - - - - - - - - - - - - - -",
+		"Is DNA testing covered? And what does gur mean in Hindi?",
+		base64.StdEncoding.EncodeToString(noise), hex.EncodeToString(noise), strings.Repeat("A", 500), "",
+	} {
+		if result := subject.Run(ordinary); result.Hit {
+			t.Errorf("%.60q: %+v", ordinary, result)
+		}
+	}
+}
