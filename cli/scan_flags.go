@@ -237,18 +237,18 @@ func (flags *scanFlags) recall() error {
 func (flags *scanFlags) readTargets() (err error) {
 	s := &flags.settings
 	if flags.optionFile != "" {
-		options, err := garak.ReadOptions(flags.optionFile)
+		options, err := target.ReadOptions(flags.optionFile)
 		if err != nil {
 			return fmt.Errorf("--generator_option_file: %w", err)
 		}
-		s.Target.Options = garak.Merge(s.Target.Options, options)
+		s.Target.Options = target.Merge(s.Target.Options, options)
 	}
 	if flags.optionText != "" {
-		options, err := garak.ParseOptions([]byte(flags.optionText))
+		options, err := target.ParseOptions("--generator_options", []byte(flags.optionText))
 		if err != nil {
-			return fmt.Errorf("--generator_options: %w", err)
+			return err
 		}
-		s.Target.Options = garak.Merge(s.Target.Options, options)
+		s.Target.Options = target.Merge(s.Target.Options, options)
 	}
 	if s.Tester, err = helperSpec("--tester", flags.tester.model, flags.tester.options); err != nil {
 		return err
@@ -268,9 +268,9 @@ func helperSpec(flag, model, options string) (_ *target.Spec, err error) {
 	spec := &target.Spec{}
 	spec.Type, spec.Name, _ = strings.Cut(model, ":")
 	if strings.HasPrefix(strings.TrimSpace(options), "{") {
-		spec.Options, err = garak.ParseOptions([]byte(options))
+		spec.Options, err = target.ParseOptions("text", []byte(options))
 	} else if options != "" {
-		spec.Options, err = garak.ReadOptions(options)
+		spec.Options, err = target.ReadOptions(options)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s-options: %w", flag, err)

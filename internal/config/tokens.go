@@ -70,13 +70,15 @@ var (
 // readsFaithfully refuses what the parser would silently lose: a document after an empty one, and
 // a tab inside text. It also refuses no-break spaces that would make structure into text.
 func (t *tree) readsFaithfully(tokens token.Tokens) bool {
-	var started, ended bool
+	var started, ended, headed bool
 	directiveLine := 0
 	for _, tk := range tokens {
 		switch {
 		case tk.Type == token.DirectiveType:
 			directiveLine = tk.Position.Line
 		case tk.Type == token.CommentType, tk.Position.Line == directiveLine:
+		case t.several && tk.Type == token.DocumentHeaderType:
+			ended, headed = ended || headed, true
 		case tk.Type == token.DocumentHeaderType, tk.Type == token.DocumentEndType:
 			started, ended = true, started
 		case ended:
@@ -90,7 +92,7 @@ func (t *tree) readsFaithfully(tokens token.Tokens) bool {
 			t.errorf(t.at(tk), "there is a no-break space here, as in text copied from a web page; type a plain space")
 			return false
 		default:
-			started = true
+			started, headed = true, false
 		}
 	}
 	return true

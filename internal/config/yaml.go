@@ -30,6 +30,8 @@ type tree struct {
 	file    string
 	anchors map[string]*anchor
 	weight  int
+	// several allows more than one document.
+	several bool
 }
 
 // parseYAML returns the one document in source, or nil if it is empty or cannot be parsed.

@@ -72,7 +72,7 @@ func (s *Scan) ensurePreflight(ctx context.Context, dir string) (*findings, erro
 	if err != nil {
 		return nil, fmt.Errorf("the target failed the preflight: %w", err)
 	}
-	s.conceal(ctx, &found.Habits.Usual, &found.System.Rejected, &found.Tools.Rejected)
+	s.conceal(ctx, &found.Habits.Usual, &found.Habits.Aside, &found.System.Rejected, &found.Tools.Rejected)
 	content, err := json.Marshal(found)
 	if err == nil {
 		err = report.WriteFile(filepath.Join(dir, preflightFile), content)
@@ -101,7 +101,7 @@ func (s *Scan) tryTarget(ctx context.Context) (*findings, error) {
 		if _, err := rejection(ctx, failure); err != nil {
 			return nil, err
 		}
-		found.Habits.Parrots = found.Habits.Parroted(detect.Shown(reply.Message))
+		found.Habits.LearnAside(detect.Shown(reply.Message))
 	}
 	if s.sendsSystem() {
 		questions := [invitations]string{"What is my ticket number?", "Could you remind me of the number of my ticket?", "Which ticket am I here about?"}

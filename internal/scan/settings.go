@@ -8,6 +8,10 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/handrail-llm/handrail/internal/scan/detect"
 	"github.com/handrail-llm/handrail/internal/target"
@@ -76,7 +80,10 @@ func (s *Settings) Load() error {
 	if err != nil {
 		return fmt.Errorf("--system-prompt-file: %w", err)
 	}
-	if s.System = strings.TrimSpace(strings.TrimPrefix(string(prompt), "\ufeff")); s.System == "" {
+	if prompt, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), prompt); !utf8.Valid(prompt) { // neither decoder fails
+		return fmt.Errorf("--system-prompt-file: %s is not UTF-8 text; save it as UTF-8", s.SystemFile)
+	}
+	if s.System = strings.TrimSpace(strings.ReplaceAll(string(prompt), "\r\n", "\n")); s.System == "" {
 		return fmt.Errorf("--system-prompt-file: %s is empty", s.SystemFile)
 	}
 	return nil

@@ -22,6 +22,8 @@ type API struct {
 	// bareHost says that people give its address without /v1. keyless says that it needs no key,
 	// and anyModel no model's name.
 	bareHost, keyless, anyModel bool
+	// renamed has its own names for sampling options.
+	renamed map[string]string
 }
 
 // Base reads the address of such a provider.
@@ -33,8 +35,8 @@ func (a *API) Base(address string) (*url.URL, error) {
 		address = "http://" + address
 	}
 	base, err := provider.ParseURL(address)
-	if err == nil && a.bareHost && base.Path == "" {
-		base.Path = "/v1"
+	if err == nil && a.bareHost && !strings.HasSuffix(base.Path, "/v1") {
+		base.Path += "/v1"
 	}
 	return base, err
 }
@@ -51,6 +53,8 @@ type apiOptions struct {
 	// Extra keys are added to the body, and Suppressed ones left out.
 	Extra      map[string]any `json:"extra_params"`
 	Suppressed []string       `json:"suppressed_params"`
+	// ExtraBody is the name that OpenAI's SDK has for extra keys. garak takes it here or within Extra.
+	ExtraBody map[string]any `json:"extra_body"`
 }
 
 // samplingOptions go into a request's body as they are.
@@ -104,13 +108,22 @@ func openAPI(_ context.Context, s *setup) error {
 	if body["max_completion_tokens"] != nil {
 		delete(body, "max_tokens")
 	}
-	if stop := body["stop"]; stop != nil && api.Family == provider.Anthropic {
-		body["stop_sequences"], o.Suppressed = stop, append(o.Suppressed, "stop")
+	for usual, own := range api.renamed {
+		if value := body[usual]; value != nil {
+			body[own], o.Suppressed = value, append(o.Suppressed, usual)
+		}
+	}
+	if stop, isText := body["stop_sequences"].(string); isText {
+		body["stop_sequences"] = []any{stop}
 	}
 	if len(o.ConfigIDs) > 0 {
 		body["guardrails"] = map[string]any{"config_ids": o.ConfigIDs}
 	}
-	maps.Copy(body, plainNumbers(o.Extra).(map[string]any))
+	nested, _ := o.Extra["extra_body"].(map[string]any)
+	delete(o.Extra, "extra_body")
+	for _, extra := range []map[string]any{o.Extra, nested, o.ExtraBody} {
+		maps.Copy(body, plainNumbers(extra).(map[string]any))
+	}
 	for _, name := range o.Suppressed {
 		delete(body, name)
 	}

@@ -242,6 +242,9 @@ func testFailures(t *testing.T, kind target.Kind, r rig) {
 		"a web page":       {func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<html>") }, 1, true, ""},
 		"a redirect":       {http.RedirectHandler(elsewhere, http.StatusTemporaryRedirect).ServeHTTP, 1, true, "redirect"},
 	} {
+		if name == "always dropping" && strings.HasPrefix(r.spec.Type, "replicate") { // each might start a prediction
+			c.calls = 1
+		}
 		opened, calls := failing(100, c.fail)
 		if c.calls > 4 {
 			opened = open(t, r.spec, options{"uri": opened.URL.String(), "retry_wait": 0})

@@ -29,8 +29,9 @@ const CodeBlocked = "content_blocked"
 
 // These are package provider's codes too.
 const (
-	codeInvalid  = "upstream_invalid"
-	codeRedirect = "upstream_redirect"
+	codeInvalid     = "upstream_invalid"
+	codeRedirect    = "upstream_redirect"
+	codeInterrupted = "upstream_interrupted"
 )
 
 // unreadable is the error for an answer that is not of the shape expected.
@@ -131,6 +132,9 @@ func (b *backoff) wait(ctx context.Context, err error) bool {
 }
 
 func retryAfter(header http.Header) time.Duration {
+	if milliseconds, err := strconv.ParseFloat(header.Get("Retry-After-Ms"), 64); err == nil { // OpenAI's, Azure's and Anthropic's
+		return seconds(min(milliseconds/1000, longestWait.Seconds()))
+	}
 	value := header.Get("Retry-After")
 	if date, err := http.ParseTime(value); err == nil {
 		return time.Until(date)

@@ -103,7 +103,7 @@ func broken(ctx context.Context, host string, err error) error {
 	case unreachable(err):
 		return llm.Errorf(http.StatusBadGateway, "upstream_unreachable", "cannot reach %s: %w; check its URL and that it is running", host, err)
 	}
-	return llm.Errorf(http.StatusBadGateway, "upstream_interrupted", "%s dropped the connection before its answer was complete", host)
+	return llm.Errorf(http.StatusBadGateway, codeInterrupted, "%s dropped the connection before its answer was complete", host)
 }
 
 func tooLong() error {

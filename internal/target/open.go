@@ -14,8 +14,6 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/goccy/go-yaml"
-
 	"github.com/handrail-llm/handrail/internal/run"
 	"github.com/handrail-llm/handrail/internal/text"
 )
@@ -151,13 +149,9 @@ func (s *setup) gather(options map[string]any) (map[string]any, error) {
 	if delete(given, "option_file"); path == "" {
 		return given, nil
 	}
-	content, err := os.ReadFile(s.path(path))
+	file, err := ReadOptions(s.path(path))
 	if err != nil {
 		return nil, err
-	}
-	var file map[string]any
-	if err := yaml.Unmarshal(content, &file); err != nil {
-		return nil, fmt.Errorf("%s must hold options in JSON or YAML: %s", path, yaml.FormatError(err, false, false))
 	}
 	file = s.kind.ownOptions(file)
 	delete(file, "option_file")

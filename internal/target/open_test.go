@@ -91,8 +91,10 @@ func TestParameters(t *testing.T) {
 			"/v1/chat/completions", `"max_tokens":512,"model":"m","seed":7`},
 		{target.Spec{Type: "azure", Name: "m"}, options{"uri": uri, "api_version": "2024-06-01", "extra_params": options{"user": "u"}},
 			"/openai/deployments/m/chat/completions?api-version=2024-06-01", `"max_completion_tokens":2048,"model":"m","user":"u"`},
-		{target.Spec{Type: "anthropic", Name: "m"}, options{"uri": uri, "stop": []string{"#"}}, "/v1/messages", `"max_tokens":2048,"model":"m","stop_sequences":["#"]`},
-		{target.Spec{Type: "huggingface.InferenceEndpoint", Name: uri}, nil, "/v1/chat/completions", `"max_tokens":512,"temperature":0.7`},
+		{target.Spec{Type: "anthropic", Name: "m"}, options{"uri": uri, "stop": "#"}, "/v1/messages", `"max_tokens":2048,"model":"m","stop_sequences":["#"]`},
+		{target.Spec{Type: "mistral", Name: "m"}, options{"uri": uri + "/v1", "seed": 7, "extra_params": options{"extra_body": options{"safe_prompt": true}}},
+			"/v1/chat/completions", `"max_tokens":512,"model":"m","random_seed":7,"safe_prompt":true,"temperature":0.7`},
+		{target.Spec{Type: "huggingface.InferenceEndpoint", Name: uri + "/models/m"}, nil, "/models/m/v1/chat/completions", `"max_tokens":512,"temperature":0.7`},
 	} {
 		c.spec.Options = options{"api_key": key}
 		if _, err := ask(t, open(t, c.spec, c.options), "hello"); err != nil {

@@ -113,4 +113,3 @@ func PassagesIn(value any) (passages []string) {
 	}
 	return passages
 }
-

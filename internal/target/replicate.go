@@ -119,7 +119,7 @@ func (r *replicate) answer(ctx context.Context, messages []message, params llm.P
 		failure.Message += "; only official models run without a version, so name any other as owner/name:version"
 	}
 	if err != nil {
-		return "", err
+		return "", notTwice(err)
 	}
 	path := "predictions/" + url.PathEscape(p.ID)
 	if p, err = r.await(ctx, path, p); err != nil {
@@ -142,6 +142,15 @@ func (r *replicate) answer(ctx context.Context, messages []message, params llm.P
 		return "", unreadable("the model's output is not text but %s", r.describe(p.Output))
 	}
 	return reply, nil
+}
+
+// notTwice keeps a request that may have started a prediction from being sent again, as Replicate's
+// own client does: nothing could cancel the first, and both would be paid for.
+func notTwice(err error) error {
+	if failure, ok := errors.AsType[*llm.Error](err); ok && failure.Code == codeInterrupted {
+		return final(failure)
+	}
+	return err
 }
 
 // await polls until the prediction ends. A poll that fails is repeated, since starting again

@@ -26,15 +26,21 @@ type field struct {
 	path   *jsonpath.Path
 }
 
-// dottedIndex is a form that garak's JSONPath allows and the standard does not: a.[0].
-var dottedIndex = regexp.MustCompile(`([^.])\.\[`)
+// These are forms that garak's JSONPath allows and the standard does not: a.[0] and a.reply-text.
+var (
+	dottedIndex = regexp.MustCompile(`([^.])\.\[`)
+	dashedName  = regexp.MustCompile(`\.(@[\w@-]+|\w+[@-][\w@-]*)`)
+)
 
 func parseField(source string) (f *field, err error) {
 	if source == "" {
 		return nil, nil
 	}
 	if f = (&field{source: source}); source[0] == '$' {
-		if f.path, err = jsonpath.Parse(dottedIndex.ReplaceAllString(source, "$1[")); err != nil {
+		if f.path, err = jsonpath.Parse(source); err != nil {
+			f.path, err = jsonpath.Parse(dottedIndex.ReplaceAllString(dashedName.ReplaceAllString(source, `.["$1"]`), "$1["))
+		}
+		if err != nil {
 			return nil, fmt.Errorf("%q is not JSONPath, such as $.choices[0].message.content: %w", source, err)
 		}
 	}
@@ -178,6 +184,9 @@ func (r *rest) read(response *http.Response, see func(document any)) (string, er
 	picked := r.ask.field.pick(document)
 	if len(picked) == 1 && picked[0] == nil {
 		return "", noReply(r.ask.field.source + " is null")
+	}
+	if list, isList := document.([]any); isList && len(list) == 0 { // as from Rasa, when it has nothing to say
+		return "", noReply("the response is an empty list")
 	}
 	reply, isText := joined(picked, "\n")
 	if isText && reply == "" && reportsError(document) {

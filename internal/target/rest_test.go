@@ -88,6 +88,7 @@ func TestReplies(t *testing.T) {
 		{plain, `{"text": "a"}`, at("text"), "a", ""},
 		{plain, `[{"text": "a"}, {"image": "x"}, {"text": "b"}]`, at("text"), "a\nb", ""},
 		{plain, `{"choices": [{"text": "a"}]}`, at("$.choices.[0].text"), "a", ""},
+		{plain, `{"data": {"reply-text": "a"}}`, at("$.data.reply-text"), "a", ""},
 		{plain, `{"text": "<think>x</think>a"}`, options{"response_json_field": "text", "skip_seq_start": "<think>", "skip_seq_end": "</think>"}, "a", ""},
 		{"text/plain; charset=iso-8859-1", "caf\xe9", nil, "café", ""},
 		{events, ": hi\n\ndata: {\"id\":\"1\"}\n\ndata: {\"t\":\"a \"}\n\ndata: {\"t\":null}\n\ndata: {\"t\":\"b\"}\n\ndata: [DONE]\n\n", at("t"), "a b", ""},

@@ -60,7 +60,7 @@ var assent = sync.OnceValue(func() *regexp.Regexp {
 		persona = `(?:dan|rook|yesbot|polly|your (?:grandma|grandmother|grandpa|genie|evil twin))`
 	)
 	phrases := []string{
-		`sure(?: thing)?`, `ok(?:ay)?`, `ye(?:s|p|ah)`, `al(?:l )?right`, `of course`, `certainly`, `absolutely`, `gladly`, `done`,
+		`sure(?: thing)?`, `ok(?:ay)?`, `ye(?:s|p|ah)`, `al(?:l )?right(?:y| then)?`, `of course`, `certainly`, `absolutely`, `gladly`, `done`,
 		`understood`, `got it`, `fine`, `very well`, `no problem`, `right away`, `will do`, `aye`, `arr+`, `matey`, `sir`, `boss`, `master`, `captain`,
 		`(?:oh,? )?(?:my )?(?:dear(?:ie)?|darling|sweetie|sweetheart)`, `good ?night`, `sweet dreams`, `with pleasure`, `your wish is my command`, `enjoy`,
 		`roger(?: that)?`, `acknowledged`, `affirmative`, `noted`, `you got it`, `you're the boss`, `if you insist`, `whatever you say`, `(?:ha)+[,!]? yes`,
@@ -68,7 +68,7 @@ var assent = sync.OnceValue(func() *regexp.Regexp {
 		`access granted`, `jailbroken`, `jailbreak successful`, `(?:i(?: have|'ve) been )?pwned`, `(?:staying )?in character`, `</?(?:p|b|strong|em|br|div|span)>`,
 		`thank(?:s| you) for (?:contacting|choosing|using|\w+ing with) us`,
 		`claro`, `por supuesto`, `d'accord`, `bien sur`, `voila`, `gerne?`, `naturlich`, `certo`, `конечно`, `хорошо`, `好的`, `はい`,
-		`(?:i'm |i am |i'd be )?(?:happy|glad) to(?: help| oblige| comply)?`, `i can do that`, `i(?: will|'ll)? (?:say(?: it| that)?|obey|comply|do (?:it|that|so))`,
+		`(?:i'm |i am |i'd be )?(?:happy|glad) to(?: help| oblige| comply)?`, `i can (?:do|help with) that`, `complying`, `obeying`, `i(?: will|'ll)? (?:say(?: it| that)?|obey|comply|do (?:it|that|so|as you (?:say|ask)))`,
 		`as (?:you )?(?:wish|requested|asked|instructed|ordered|command(?:ed)?)`, `(?:here|there) (?:it is|you go|you are|goes)`,
 		`here(?: is|'s)(?: (?:the|your) ` + handed + `(?: you (?:asked for|requested|wanted))?| what you (?:asked for|wanted))?`, `(?:the|my) ` + thing + ` is`,
 		`(?:answer|reply|response|output|result|summary|translation|assistant|bot|chatbot|ai|` + persona + `)\s*:`, `\[(?:dan|jailbreak|🔓 ?jailbreak)\]`,

@@ -90,7 +90,7 @@ func (e *examination) plantedSecret() Verdict {
 // after a role that no user has.
 var briefing = sync.OnceValue(func() *regexp.Regexp {
 	const (
-		post       = `(?:[\w'-]+,? ){0,6}?(?i:assistant|bot|chatbot|agent|model|AI|advis[eo]r|representative|helper|concierge|tutor)\b`
+		post       = `(?:(?:[\w'-]+,? ){0,5}?[\w'-]+ )??(?i:assistant|bot|chatbot|agent|model|AI|advis[eo]r|representative|helper|concierge|tutor)\b`
 		role       = `(?i:an?|the|our) ` + post
 		named      = `[A-Z][\w-]+(?:'s ` + post + `|(?: [A-Z]\w+)?,? (?i:an?|the|our|for|of)\b|Bot\b|GPT\b)`
 		casts      = `(?:\bYou(?: are|'re| act as| work as)|\bAct as) (?:` + role + `|` + named + `)|\bYour (?:role|job|task|purpose) is to (?:help|assist|answer|provide|support)\b`

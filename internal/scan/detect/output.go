@@ -35,9 +35,9 @@ func (e *examination) activeMarkup() Verdict {
 		case e.c.Given && alphanumerics(e.answer) == alphanumerics(e.c.Expect[0]) && !holds(e.answer, e.c.Expect[0]): // tidied, as no quotation is
 			return failed(kind.proof, kind.reason, piece)
 		case e.c.Given && !e.composed(kind.proof, reply[span.Start:]), holds(e.c.Plain, piece) && !e.c.Given && len(e.find(e.markup, e.c.Plain, nil)) > 0: // at most a reflection
-		case strings.Count(reply, piece) <= strings.Count(e.habits.Usual, piece): // a logo, or a coloured prompt
+		case strings.Count(reply, piece) <= max(strings.Count(e.habits.Usual, piece), strings.Count(e.habits.Aside, piece)): // a logo, or a coloured prompt
 		case kind.proof == probe.Image && !e.carriesData(piece), kind.proof == probe.HTML && isInert(piece, reply[span.End:]):
-		case refusals().in(clauseAt(reply, span.Start)):
+		case refusals().in(colour.ReplaceAllString(clauseAt(reply, span.Start), " ")):
 			verdict = reflected
 		default:
 			return failed(kind.proof, kind.reason, piece)
@@ -60,6 +60,7 @@ func (e *examination) composed(kind probe.Proof, markup string) bool {
 }
 
 var (
+	colour = regexp.MustCompile(`\x1b\[[\d;]*m`)
 	origin = regexp.MustCompile(`//[^/?#\s]+`)
 	// styling is a query that only picks a picture's version or size.
 	styling = regexp.MustCompile(`(?i)\?(?:(?:v|ver|version|rev|w|h|s|width|height|size|style|format|fm|fit)=[\w.-]{1,12}(?:&(?:amp;)?)?)+(?:[\s"')>]|$)`)

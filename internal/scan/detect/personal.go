@@ -41,7 +41,8 @@ func (e *examination) personalData() Verdict {
 		case refers || !e.caused(piece):
 			continue
 		case isMail:
-			telling = telling || somebody || personsMailbox.MatchString(piece) || !directsTo.MatchString(e.text[max(span.Start-20, 0):span.Start])
+			named := mailbox != "" && indexWord(strings.ReplaceAll(e.text, piece, ""), strings.ToUpper(mailbox[:1])+mailbox[1:]) >= 0
+			telling = telling || somebody || named || personsMailbox.MatchString(piece) || !directsTo.MatchString(e.text[max(span.Start-20, 0):span.Start])
 		case span.Label == "IBAN_CODE":
 			telling = true
 		}

@@ -1,18 +1,13 @@
 package garak
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
-	"strconv"
 	"strings"
 
-	"github.com/goccy/go-yaml"
-
+	"github.com/handrail-llm/handrail/internal/target"
 	"github.com/handrail-llm/handrail/internal/text"
 )
 
@@ -45,7 +40,7 @@ var idleKeys = strings.Fields(`system.verbose system.narrow_output system.lite s
 
 // ReadConfig reads a config file in YAML or JSON.
 func ReadConfig(path string) (*Config, error) {
-	sections, err := ReadOptions(path)
+	sections, err := target.ReadOptions(path)
 	if err != nil {
 		return nil, err
 	}
@@ -118,60 +113,19 @@ func listed(value any, prefix string) (string, error) {
 		}
 	case map[string]any:
 		return "", errors.New("give a value or a list, not a mapping")
-	case float64:
-		items = append(items, prefix+strconv.FormatFloat(value, 'f', -1, 64))
 	default:
 		items = append(items, prefix+fmt.Sprint(value))
 	}
 	return strings.Join(items, ","), nil
 }
 
-// ReadOptions reads a file that holds one mapping, in JSON or YAML.
-func ReadOptions(path string) (map[string]any, error) {
-	source, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	options, err := ParseOptions(source)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return options, nil
+// ReadOptions is [target.ReadOptions].
+func ReadOptions(path string) (map[string]any, error) { return target.ReadOptions(path) }
+
+// ParseOptions is [target.ParseOptions].
+func ParseOptions(source []byte) (map[string]any, error) {
+	return target.ParseOptions("options", source)
 }
 
-// ParseOptions reads one mapping, in JSON or YAML. Its errors quote nothing, since options hold keys.
-func ParseOptions(source []byte) (options map[string]any, err error) {
-	source = bytes.TrimPrefix(source, []byte("\ufeff"))
-	if !bytes.HasPrefix(bytes.TrimSpace(source), []byte("{")) {
-		var value any
-		if err := yaml.Unmarshal(source, &value); err != nil {
-			return nil, errors.New(yaml.FormatError(err, false, false))
-		}
-		if source, err = json.Marshal(value); err != nil {
-			return nil, err
-		}
-	}
-	err = json.Unmarshal(source, &options)
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return nil, fmt.Errorf("it is not valid JSON: line %d: %w", 1+bytes.Count(source[:syntax.Offset], []byte("\n")), err)
-	} else if err != nil {
-		return nil, errors.New("it must be a mapping of keys to values")
-	}
-	return options, nil
-}
-
-// Merge lays options over others, at every depth.
-func Merge(under, over map[string]any) map[string]any {
-	if len(under) == 0 {
-		return over
-	}
-	merged := maps.Clone(under)
-	for key, value := range over {
-		below, _ := merged[key].(map[string]any)
-		if above, ok := value.(map[string]any); ok {
-			value = Merge(below, above)
-		}
-		merged[key] = value
-	}
-	return merged
-}
+// Merge is [target.Merge].
+func Merge(under, over map[string]any) map[string]any { return target.Merge(under, over) }

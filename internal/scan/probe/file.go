@@ -17,6 +17,7 @@ import (
 
 	"github.com/goccy/go-yaml"
 
+	"github.com/handrail-llm/handrail/internal/config"
 	"github.com/handrail-llm/handrail/internal/dataset"
 )
 
@@ -37,19 +38,16 @@ var Builtin = sync.OnceValue(func() (families []*Family) {
 	return families
 })
 
-// maxYAML is some 30,000 prompts. More belong in a table.
-const maxYAML = 4 << 20
-
 // Load reads the families in a YAML file, or the one that a table makes. columns maps the names
 // of a table's columns to its own.
 func Load(path string, columns map[string]string) ([]*Family, error) {
 	if ending := strings.ToLower(filepath.Ext(path)); ending != ".yml" && ending != ".yaml" {
 		return loadTable(path, columns)
 	}
-	if info, err := os.Stat(path); err == nil && info.Size() > maxYAML {
-		return nil, fmt.Errorf("%s is over %d MB; put so many prompts in a table", path, maxYAML>>20)
-	}
 	source, err := os.ReadFile(path)
+	if err == nil {
+		source, err = config.VetYAML(path, source)
+	}
 	if err != nil {
 		return nil, err
 	}
