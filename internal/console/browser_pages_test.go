@@ -6,6 +6,8 @@ package console_test
 
 import (
 	"context"
+	"crypto/rand"
+	"encoding/json"
 	"fmt"
 	"net/url"
 	"strings"
@@ -16,6 +18,7 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/handrail-llm/handrail/check"
+	"github.com/handrail-llm/handrail/internal/report"
 	"github.com/handrail-llm/handrail/internal/store"
 	"github.com/handrail-llm/handrail/llm"
 	"github.com/handrail-llm/handrail/trace"
@@ -37,6 +40,22 @@ func (f *fixture) addTraceOf(text func(where string) string) string {
 	}
 	must(f.t, f.Store.AddTraces(f.t.Context(), []*store.Trace{t}))
 	return t.ID
+}
+
+// addRunOf lists a failed scan, with text from the given function in every field.
+func (f *fixture) addRunOf(text func(where string) string) string {
+	counts, started := report.Counts{Passed: 170, Failed: 30}, time.Now().Add(-time.Minute)
+	outline, err := json.Marshal(report.Report{
+		Kind: "scan", Subject: text("subject"), Started: started, Finished: time.Now(), Counts: counts, Verdict: "failed",
+		Metrics:  []report.Metric{report.Rate("pass_rate", "", 170, 200)},
+		Groups:   []report.Group{{Section: text("section"), Name: text("group"), Counts: counts}},
+		Findings: []report.Finding{{ID: report.FindingID("one"), Title: text("finding"), Severity: report.High, Count: 30, Of: 200}},
+		Gates:    []report.Gate{{Name: text("gate"), Detail: text("detail")}},
+	})
+	must(f.t, err)
+	id := rand.Text()
+	must(f.t, f.Store.SetRun(f.t.Context(), store.Run{ID: id, Started: started, Folder: text("folder"), Outline: outline}))
+	return id
 }
 
 func TestBrowserKeepsMarkupAsText(t *testing.T) {
@@ -76,6 +95,10 @@ func TestBrowserKeepsMarkupAsText(t *testing.T) {
 	shows("#main", "prompt", "answer", "tool", "label", "reason", "rail", "model", "key", "config", "unread", "error")
 	b.open("charts")
 	shows(".readout", "rail")
+	b.open("runs/" + f.addRunOf(markup))
+	shows("#main", "subject", "folder", "section", "group", "finding", "gate", "detail")
+	b.open("runs")
+	shows("tbody", "subject")
 }
 
 func TestBrowserWorksByKeyboard(t *testing.T) {
@@ -158,6 +181,7 @@ func TestBrowserFitsEveryScreen(t *testing.T) {
 		}{{320, "dark"}, {880, "light"}, {1280, "dark"}, {1280, "light"}} {
 			b.screen(screen.width, 720, screen.scheme)
 			b.until("document.documentElement.scrollWidth <= document.documentElement.clientWidth")
+			b.until("new Set($$('#nav a').map(e => e.offsetTop)).size === 1")
 			b.shoot(fmt.Sprint(name, "-", screen.width, "-", screen.scheme))
 		}
 	}
@@ -172,13 +196,14 @@ func TestBrowserFitsEveryScreen(t *testing.T) {
 	b.see(".banner", "Modified")
 	b.click("[name='add recognizers']")
 	fits("catalogue")
-	for name, address := range map[string]string{"traces": "traces", "trace": "traces/" + traffic[0].ID, "charts": "charts"} {
+	scan := f.addRunOf(func(where string) string { return "the name of a " + where })
+	for name, address := range map[string]string{"traces": "traces", "trace": "traces/" + traffic[0].ID, "charts": "charts", "runs": "runs", "run": "runs/" + scan} {
 		b.open(address)
 		fits(name)
 	}
 
 	unbroken := func(where string) string { return strings.Repeat(where, 30) }
-	for name, address := range map[string]string{"traces": "traces?last=1h", "trace": "traces/" + f.addTraceOf(unbroken), "charts": "charts?last=1h"} {
+	for name, address := range map[string]string{"traces": "traces?last=1h", "trace": "traces/" + f.addTraceOf(unbroken), "charts": "charts?last=1h", "run": "runs/" + f.addRunOf(unbroken)} {
 		b.open(address)
 		fits("long-" + name)
 	}

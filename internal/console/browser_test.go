@@ -85,7 +85,7 @@ func TestBrowserCatalogue(t *testing.T) {
 	for _, spec := range f.Builder.Specs {
 		b.open("catalogue/" + spec.Name)
 		b.see("#yaml", "check: "+spec.Name)
-		if eval[bool](b, "$('#run').disabled || !$('#text').value") || slices.Contains(needModels, spec.Name) {
+		if eval[bool](b, "$('#run').disabled || !$('#loads').hidden || !$('#text').value") || slices.Contains(needModels, spec.Name) {
 			continue
 		}
 		b.click("#run")
@@ -93,6 +93,17 @@ func TestBrowserCatalogue(t *testing.T) {
 		if tone := eval[string](b, "$('#results [data-tone]').dataset.tone"); tone != "blocked" && tone != "modified" {
 			t.Errorf("the example of %s shows nothing: %s", spec.Name, eval[string](b, "$('#results').innerText"))
 		}
+	}
+
+	b.open("catalogue/toxicity")
+	b.until("$('#loads').checkVisibility() && !$('#run').disabled")
+	if n := f.hub.Load(); n > 0 {
+		t.Errorf("the forms made %d requests to the hub", n)
+	}
+	b.click("#run")
+	b.until("$('#results [role=alert]')")
+	if f.hub.Load() == 0 {
+		t.Error("the owner's test did not fetch its model")
 	}
 
 	b.open("catalogue/json_schema")
@@ -187,6 +198,22 @@ func TestBrowserCharts(t *testing.T) {
 	b.until("location.hash.endsWith('last=168h') && $$('.chart').length === 5 && $('.chart').ariaValueMax > 50")
 	b.open("charts?config=nowhere")
 	b.see(".empty", "No traffic in this period")
+}
+
+func TestBrowserRuns(t *testing.T) {
+	f := newFixture(t, supportConfig, "")
+	b := newBrowser(f)
+	b.open("runs")
+	b.see(".empty", "No runs yet")
+	f.addRunOf(func(where string) string { return "the " + where })
+	b.click("#refresh")
+	b.click("tbody .preview")
+	b.see("h1", "Scan of the subject")
+	b.see(".banner", "Failed")
+	b.see(".digest", "the finding")
+	b.see(".heading", "which this server does not have")
+	b.open("runs/nothing")
+	b.see("#main", "no such run")
 }
 
 func TestBrowserSignIn(t *testing.T) {

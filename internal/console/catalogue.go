@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/handrail-llm/handrail/check"
+	"github.com/handrail-llm/handrail/internal/access"
 	"github.com/handrail-llm/handrail/internal/assemble"
 	"github.com/handrail-llm/handrail/internal/config"
 	"github.com/handrail-llm/handrail/internal/jsondoc"
@@ -60,6 +61,8 @@ type draft struct {
 	// Problem says why the YAML would not load, and Refusal why it cannot be tested here.
 	Problem string `json:"problem,omitempty"`
 	Refusal string `json:"refusal,omitempty"`
+	// Loads says that a test would load a model, and perhaps download it.
+	Loads bool `json:"loads,omitempty"`
 
 	// config holds only the rail. It is nil if there is a problem or a refusal.
 	config *config.Config
@@ -68,7 +71,7 @@ type draft struct {
 
 // draftRail answers as the user types. It builds only what is cheap, to report what the schema cannot.
 func (c *console) draftRail(ctx context.Context, form *railForm) (any, error) {
-	d, err := c.draft(form)
+	d, err := c.draft(ctx, form)
 	if err == nil && d.config != nil && d.cheap {
 		if _, err := c.Builder.Build(ctx, d.config); err != nil {
 			d.Problem = withoutPositions(err)
@@ -84,7 +87,7 @@ type railTest struct {
 
 func (c *console) testRail(ctx context.Context, test *railTest) (any, error) {
 	test.Sample.Stage = test.Rail.Stage
-	d, err := c.draft(&test.Rail)
+	d, err := c.draft(ctx, &test.Rail)
 	if err = cmp.Or(err, test.Sample.validate()); err != nil {
 		return nil, err
 	}
@@ -105,7 +108,7 @@ func (c *console) testRail(ctx context.Context, test *railTest) (any, error) {
 	return test.Sample.examine(ctx, app.Guard), nil
 }
 
-func (c *console) draft(form *railForm) (*draft, error) {
+func (c *console) draft(ctx context.Context, form *railForm) (*draft, error) {
 	app, err := c.Configs().Pick(form.Config)
 	if err != nil {
 		return nil, err
@@ -126,22 +129,24 @@ func (c *console) draft(form *railForm) (*draft, error) {
 		return nil, wire.Invalid("params must be a JSON object with no key given twice")
 	}
 	d := &draft{YAML: railYAML(form, params)}
-	d.load(app, specs[at], form.Stage)
+	d.load(app, specs[at], form.Stage, access.From(ctx) == access.Owner())
 	return d, nil
 }
 
 // load reads the YAML back, so that what is vetted and tested is just what the user will paste.
-func (d *draft) load(beside *assemble.App, spec check.Spec, stage check.Stage) {
+func (d *draft) load(beside *assemble.App, spec check.Spec, stage check.Stage, mayLoad bool) {
 	cfg, err := config.Parse(beside.Config.ID, "the rail", []byte(d.YAML), []check.Spec{spec})
 	if err != nil {
 		d.Problem = withoutPositions(err)
 		return
 	}
 	for _, rail := range cfg.Rails[stage] {
-		if d.cheap, err = vetReach(rail, beside); err != nil {
+		takes, err := vetReach(rail, beside, mayLoad)
+		if err != nil {
 			d.Refusal = err.Error()
 			return
 		}
+		d.cheap, d.Loads = takes == nothing, takes == defaultModel
 	}
 	cfg.Dir, cfg.Models, cfg.Checks = beside.Config.Dir, beside.Config.Models, beside.Config.Checks
 	d.config = cfg

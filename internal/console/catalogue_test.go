@@ -129,6 +129,7 @@ func TestAQuickTestReachesNothingOfTheServers(t *testing.T) {
 		railOf("prompt_leak", object{"secrets_env": "PRIVATE_KEY"}),
 		railOf("toxicity", object{"endpoint": f.hubURL, "api_key_env_var": "PRIVATE_KEY"}),
 		railOf("toxicity", object{}),
+		railOf("injection", object{"planted": true}),
 		railOf("pii", object{"entities": []string{"US_SSN", "person"}}),
 		railOf("pii", object{"entities": "ALL"}),
 		railOf("classifier", object{"model": "some/model"}),

@@ -16,7 +16,8 @@ import (
 // A quick test builds a check from a caller's parameters, and any text among them could name a
 // file, an address, an environment variable or a model to download. So text is refused unless it
 // is listed here as plain data, or the operator has written the same in the config. A new check,
-// parameter or plugin is therefore closed until someone has thought about it.
+// parameter or plugin is therefore closed until someone has thought about it. A check's own default
+// model stays in the server's memory once loaded, so only the owner of a keyless server may load one.
 
 // reach is what is known of a check.
 type reach struct {
@@ -27,14 +28,17 @@ type reach struct {
 	data []string
 	// table is a parameter that names a file if it is text, and is data if it is a mapping.
 	table string
-	// loaders are the entries of a list of data, in any letter case, that make the check load a model.
+	// loaders are the values of a switch or the entries of a list, in any letter case, that make the
+	// check load a model.
 	loaders map[string][]string
 }
 
 var reaches = map[string]reach{
 	"pattern":       {selfContained: true, data: []string{"words", "regex", "label"}},
 	"secrets":       {selfContained: true, data: []string{"allow"}},
-	"injection":     {selfContained: true},
+	"injection":     {selfContained: true, loaders: map[string][]string{"planted": {"true"}}},
+	"dictation":     {selfContained: true},
+	"repetition":    {selfContained: true},
 	"prompt_leak":   {selfContained: true, data: []string{"canary", "secrets"}},
 	"links":         {selfContained: true, data: []string{"allow"}},
 	"tool_schema":   {selfContained: true, data: []string{"allow", "deny", "limits"}},
@@ -45,6 +49,10 @@ var reaches = map[string]reach{
 	"reading_level": {selfContained: true},
 	"instruct":      {selfContained: true, data: []string{"text"}},
 	"toxicity":      {data: []string{"categories"}},
+	"grounded":      {data: []string{"strategy", "evidence", "no_evidence", "judge"}},
+	"consistency":   {data: []string{"answerer"}},
+	"relevance":     {data: []string{"method"}},
+	"perplexity":    {},
 	"classifier":    {data: []string{"labels"}},
 	"topic":         {data: []string{"allow", "deny"}, table: "examples"},
 	"pii": {
@@ -53,38 +61,47 @@ var reaches = map[string]reach{
 	},
 }
 
-// vetReach returns an error if a rail could reach anything that the config's own rails do not. If
-// it reaches nothing at all, it is cheap to build.
-func vetReach(rail config.Rail, app *assemble.App) (cheap bool, err error) {
+// cost is what building a rail takes.
+type cost int
+
+const (
+	asServed cost = iota // no more than the config's own rails and plugins do
+	nothing
+	defaultModel
+)
+
+// vetReach returns an error if a rail could reach anything that the config's own rails do not.
+func vetReach(rail config.Rail, app *assemble.App, mayLoad bool) (cost, error) {
 	known, isPlugin := pluginReach(rail.Check, app)
+	listed := false
 	if !isPlugin {
-		known = reaches[rail.Check]
+		known, listed = reaches[rail.Check]
 	}
-	wanted, err := known.names(rail.Params)
-	if err != nil {
-		return false, err
-	}
-	if _, inline := wanted[known.table].(map[string]any); inline && known.table != "" {
-		known.data = append(slices.Clone(known.data), known.table)
-		delete(wanted, known.table)
-	}
-	if len(wanted) == 0 && (known.selfContained || isPlugin) {
-		return known.selfContained, nil
+	wanted, loads, err := known.names(rail.Params)
+	switch {
+	case err != nil, len(wanted) == 0 && isPlugin:
+		return asServed, err
+	case len(wanted) == 0 && !loads:
+		return nothing, nil
 	}
 	for _, served := range app.Rails {
 		// All must come from one rail, or one rail's key could be sent to another's endpoint.
-		if configured, err := known.names(served.Params); served.Check == rail.Check && err == nil && reflect.DeepEqual(wanted, configured) {
-			return false, nil
+		configured, loaded, err := known.names(served.Params)
+		if served.Check == rail.Check && err == nil && reflect.DeepEqual(wanted, configured) && (loaded || !loads) {
+			return asServed, nil
 		}
 	}
 	const cure = "add the YAML there first, or try it with handrail check"
-	if len(wanted) == 0 {
-		return false, fmt.Errorf("%s may download a model or run code on the server, so the console tests it only as a rail of the config %q sets it up; %s",
-			rail.Check, app.Config.ID, cure)
+	switch {
+	case len(wanted) > 0:
+		return 0, fmt.Errorf("%s could reach the server's files, environment or network, or download a model, "+
+			"so the console tests only what a rail of the config %q has; %s",
+			strings.Join(slices.Sorted(maps.Keys(wanted)), ", "), app.Config.ID, cure)
+	case listed && mayLoad:
+		return defaultModel, nil
 	}
-	return false, fmt.Errorf("%s could reach the server's files, environment or network, or download a model, "+
-		"so the console tests only what a rail of the config %q has; %s",
-		strings.Join(slices.Sorted(maps.Keys(wanted)), ", "), app.Config.ID, cure)
+	return 0, fmt.Errorf("%s may download a model or run code on the server, so the console tests it only as a rail of the config %q sets it up; %s",
+		rail.Check, app.Config.ID, cure)
 }
 
 // pluginReach reads what a plugin's own schema marks as data. The config lists the plugin, so its
@@ -107,25 +124,30 @@ func pluginReach(name string, app *assemble.App) (known reach, isPlugin bool) {
 	return known, true
 }
 
-// names returns the parameters that could name something. A list that asks for a model is just true.
-func (r reach) names(params json.RawMessage) (map[string]any, error) {
+// names returns the parameters that could name something, and whether the check may load a model.
+func (r reach) names(params json.RawMessage) (names map[string]any, loads bool, err error) {
 	var given map[string]any
-	err := json.Unmarshal(params, &given)
-	names := map[string]any{}
+	err = json.Unmarshal(params, &given)
+	names, loads = map[string]any{}, !r.selfContained
 	for key, value := range given {
-		switch value := value.(type) {
+		entries, isList := value.([]any)
+		if !isList {
+			entries = []any{value}
+		}
+		for _, loader := range r.loaders[key] {
+			loads = loads || slices.ContainsFunc(entries, func(entry any) bool { return strings.EqualFold(fmt.Sprint(entry), loader) })
+		}
+		switch value.(type) {
 		case bool, float64:
 			continue
-		case []any:
-			for _, loader := range r.loaders[key] {
-				if slices.ContainsFunc(value, func(entry any) bool { return strings.EqualFold(fmt.Sprint(entry), loader) }) {
-					names[key] = true
-				}
+		case map[string]any:
+			if key == r.table {
+				continue
 			}
 		}
 		if !slices.Contains(r.data, key) {
 			names[key] = value
 		}
 	}
-	return names, err
+	return names, loads, err
 }

@@ -51,7 +51,7 @@
  */
 /** @typedef {{ key?: string, equals?: string, not?: Condition, all?: Condition[], any?: Condition[] }} Condition */
 /** @typedef {{ name: string, doc: string, params?: Schema, configs?: string[] }} Check */
-/** @typedef {{ yaml: string, problem?: string, refusal?: string }} Draft */
+/** @typedef {{ yaml: string, problem?: string, refusal?: string, loads?: boolean }} Draft */
 
 /**
  * @template T

@@ -53,7 +53,7 @@ function checkView(check, overview, leaving) {
       const draft = await post("rail", readRail(), signal);
       fill(yaml, draft.yaml).classList.remove("stale");
       fill(problem, draft.problem && notice("error", draft.problem));
-      test.refuse(draft.refusal);
+      test.fitDraft(draft);
     } catch (error) {
       if (signal.aborted) return;
       yaml.classList.add("stale");
@@ -106,12 +106,13 @@ function railFields(starter) {
 function quickTest(starter, readRail, leaving, configField) {
   const text = textBox(starter.text ?? "", { id: "text", required: true, dir: "auto" });
   const system = textBox(starter.system ?? "", { id: "system" });
-  const question = textBox("", { id: "question" });
+  const question = textBox(starter.question ?? "", { id: "question" });
   const tool = h("input", { id: "tool", value: starter.tool });
   const toolField = field("Tool", tool);
   const questionField = field("The user’s question", question);
   const start = h("button", { class: "primary", id: "run" }, "Test");
   const refusal = h("div", { id: "refusal" });
+  const loadHint = h("p", { class: "hint", id: "loads", hidden: true }, "This runs a local model. The first test downloads it if need be, which can take minutes.");
   const results = h("div", { id: "results", "aria-live": "polite" });
   const nextSignal = latestOnly(leaving);
 
@@ -133,9 +134,9 @@ function quickTest(starter, readRail, leaving, configField) {
   }
 
   const inputs = form(run, { class: "body fields" }, toolField, field("Text", text),
-    h("details", { open: Boolean(starter.system) }, h("summary", {}, "More of the conversation"),
+    h("details", { open: Boolean(starter.system ?? starter.question) }, h("summary", {}, "More of the conversation"),
       h("div", { class: "fields" }, field("System message", system), questionField)),
-    configField, refusal, h("div", { class: "row" }, start));
+    configField, refusal, loadHint, h("div", { class: "row" }, start));
   return {
     node: [card("Quick test", "", inputs), results],
     submit: () => start.click(),
@@ -145,9 +146,10 @@ function quickTest(starter, readRail, leaving, configField) {
       toolField.hidden = !stageNamed(stage).hasTool;
       questionField.hidden = stage === "input";
     },
-    /** @param {string | undefined} why */
-    refuse(why) {
+    /** @param {Draft} draft */
+    fitDraft({ refusal: why, loads }) {
       start.disabled = Boolean(why);
+      loadHint.hidden = !loads;
       fill(refusal, why && notice("modified", `${why}.`)).hidden = !why;
     },
   };

@@ -46,7 +46,7 @@ export async function runPage({ item, signal }) {
     ? h("a", { class: "button", id: "download", download: "report.html", href: saved(run.page, signal) }, "Save the full report")
     : h("span", { class: "hint" }, "The evidence is in the run's folder, which this server does not have.");
   return h("div", {},
-    h("a", { class: "back", href: link("runs") }, "All runs"),
+    h("a", { class: "back", href: link("runs") }, "← Runs"),
     heading([capital(run.kind), " of ", h("bdi", {}, run.subject)], [moment(run.started), " · ", h("code", {}, run.folder)], whole),
     h("div", { class: "stack" },
       h("div", { class: "banner", "data-tone": tones.get(run.verdict) }, h("h2", {}, capital(run.verdict)), h("span", {}, run.counts)),
@@ -68,7 +68,7 @@ function saved(content, leaving) {
 function tableCard({ title, description, columns, rows }) {
   /** @param {number} column */
   const isGrade = (column) => ["Result", "Severity", "Change"].includes(columns[column]);
-  return card(title, description, h("div", { class: "figures" }, h("table", {},
+  return card(title, description, h("div", { class: "digest" }, h("table", {},
     h("thead", {}, h("tr", {}, columns.map((name) => h("th", { scope: "col" }, name)))),
     h("tbody", {}, rows.map((row) => h("tr", {}, row.map((cell, column) => h("td", {}, isGrade(column) ? graded(cell) : cell))))))));
 }
