@@ -78,6 +78,16 @@ func parseRate(rate string) (requests, seconds int, err error) {
 	return requests, seconds, nil
 }
 
+// formatRate writes a rate as --rate takes it.
+func formatRate(grants store.Grants) string {
+	for _, unit := range []string{"s", "m", "h", "d"} {
+		if grants.Requests > 0 && rateUnits[unit] == grants.Seconds {
+			return fmt.Sprintf("%d/%s", grants.Requests, unit)
+		}
+	}
+	return ""
+}
+
 func newKeysList(database *databaseFlag) *cobra.Command {
 	cmd := &cobra.Command{Use: "list", Short: "List the keys, revoked ones too", Args: cobra.NoArgs, PreRunE: database.mustExist}
 	format := formatFlag(cmd)
@@ -95,16 +105,13 @@ func newKeysList(database *databaseFlag) *cobra.Command {
 		}
 		rows := [][]string{{"NAME", "KEY", "SCOPES", "CONFIGS", "RATE", "CREATED", "REVOKED"}}
 		for _, key := range keys {
-			rate, revoked := "", ""
-			if key.Requests > 0 {
-				rate = fmt.Sprintf("%d/%ds", key.Requests, key.Seconds)
-			}
+			revoked := ""
 			if !key.Revoked.IsZero() {
 				revoked = key.Revoked.Format(time.DateOnly)
 			}
 			rows = append(rows, []string{
 				key.Name, "..." + key.Hint, strings.Join(key.Scopes, ","), cmp.Or(strings.Join(key.Configs, ","), "all"),
-				rate, key.Created.Format(time.DateOnly), revoked,
+				formatRate(key.Grants), key.Created.Format(time.DateOnly), revoked,
 			})
 		}
 		return writeColumns(cmd, rows)

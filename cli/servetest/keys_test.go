@@ -28,7 +28,7 @@ func TestTheLifeOfAKey(t *testing.T) {
 	}
 	p.wants(200, p.chat("hello", "X-Api-Key", key))
 	p.wants(401, p.chat("hello"))
-	s.has(s.run("keys", "list"), "web", key[len(key)-4:], "chat,checks", "600/60s")
+	s.has(s.run("keys", "list"), "web", key[len(key)-4:], "chat,checks", "600/m")
 	s.refuses("exists already", "keys", "create", "web")
 	s.refuses(`did you mean "admin"`, "keys", "create", "ops", "--scope", "admn")
 	s.refuses("600/m", "keys", "create", "ops", "--rate", "0/s")

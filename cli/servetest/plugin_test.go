@@ -71,6 +71,18 @@ func TestAPluginsCodeIsWatched(t *testing.T) {
 	p.eventually("the new code runs", func() bool { return strings.Contains(p.chat("hi").body, "hi second") })
 }
 
+func TestAFileThatAPluginWritesIsNoPartOfTheConfig(t *testing.T) {
+	s := withPython(t)
+	s.signing("first")
+	s.write("p/python-guardrails/sign/guardrail.json", `{"operatesOnResponses": true, "params": [{"name": "log", "type": "STRING"}]}`)
+	s.write("config.yml", "plugins: [p]\nrails: {output: [{check: sign, log: calls.log}]}")
+	s.write("calls.log", "one call")
+	p := s.serve()
+	s.write("calls.log", "") // a watched file that is emptied holds up every reload
+	s.write("p/python-lib/words.py", "word = 'second'")
+	p.eventually("the new code runs", func() bool { return strings.Contains(p.chat("hi").body, "hi second") })
+}
+
 func TestANewPluginPassesItsOwnTest(t *testing.T) {
 	s := withPython(t)
 	dir := filepath.Join(s.config, "house_style")

@@ -60,10 +60,12 @@ func (q *Request) submit() {
 	if decided := t.Status == trace.Modified || t.Status == trace.Blocked; actions == nil && entries == nil && (!decided || t.Status == q.status) {
 		return
 	}
-	q.status = t.Status
+	if q.status = t.Status; actions != nil && q.status == trace.Passed { // a retry, whose outcome is not yet known
+		q.status = trace.Modified
+	}
 	record := &store.Audit{
 		Time: time.Now().UTC(), TraceID: t.ID, Config: t.Config, Key: q.KeyName,
-		Model: t.Model, Status: t.Status, Rail: t.Rail, Actions: actions, Entries: entries,
+		Model: t.Model, Status: q.status, Rail: t.Rail, Actions: actions, Entries: entries,
 	}
 	var c cleaning
 	c.add(&record.Model, longestName)

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -205,6 +206,19 @@ func TestAuditComesBeforeWhatFollowsTheAction(t *testing.T) {
 				t.Errorf("%q left %q on record, want %q", text, f.actions(), want)
 			}
 		}
+	}
+}
+
+func TestARetryIsNotRecordedAsAPass(t *testing.T) {
+	f := start(t, "rails: {output: [{check: pattern, words: [zebra], action: retry}]}", record.Options{})
+	_, err := f.send(saying("a zebra"), nil)
+	ok(t, err)
+	var statuses []trace.Status
+	for _, record := range f.audit() {
+		statuses = append(statuses, record.Status)
+	}
+	if want := []trace.Status{trace.Modified}; !slices.Equal(statuses, want) {
+		t.Errorf("the records say %v, want %v", statuses, want)
 	}
 }
 

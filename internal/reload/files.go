@@ -70,6 +70,10 @@ func (l *Loader) lookForNamed() (snapshot, []string) {
 		}
 		named = append(named, cfg.PluginFiles...)
 		for _, rail := range slices.Concat(slices.Collect(maps.Values(cfg.Rails))...) {
+			// A plugin may write to a file that it is given, which must not reload it each time.
+			if slices.ContainsFunc(cfg.Checks, func(spec check.Spec) bool { return spec.Name == rail.Check }) {
+				continue
+			}
 			var params any
 			_ = json.Unmarshal(rail.Params, &params)
 			named = appendPaths(named, params, check.Env{Dir: cfg.Dir})
