@@ -72,6 +72,16 @@ def act(text):
 	}
 }
 
+func TestAStoreForThreadsIsTaken(t *testing.T) {
+	p := withAction(t, `from nemoguardrails.server.api import register_datastore
+from nemoguardrails.server.datastore.redis_store import RedisStore
+register_datastore(RedisStore("redis://unused"))
+@action()
+def act(text): return "loaded"
+`)
+	p.wants(200, p.chat("hi"), "loaded")
+}
+
 func TestActionsInAFolderOfConfigsAreWatched(t *testing.T) {
 	s := withPython(t)
 	s.must(os.Remove(filepath.Join(s.config, "config.yml")))

@@ -50,13 +50,12 @@ func TestAFaultFailsItsRequestAlone(t *testing.T) {
 		code, says, logs string
 		replaced         bool
 	}{
-		"raises":          {"1/0", "ZeroDivisionError at guardrail.py:9", "division by zero", false},
-		"calls sys.exit":  {"sys.exit(1)", "SystemExit", "SystemExit: 1", false},
-		"exits":           {"os._exit(4)", "exit status 4", "guardrail.py", true},
-		"is killed":       {"os.kill(os.getpid(), 9)", "killed", "killed", true},
-		"sleeps":          {"time.sleep(600)", "no verdict within", "guardrail.py", true},
-		"holds the lock":  {`re.match("(a+)+b", "a" * 99)`, "no verdict within", "guardrail.py", true},
-		"gives no number": {`trace.attributes["x"] = float("nan")`, "ValueError", "JSON", false},
+		"raises":         {"1/0", "ZeroDivisionError at guardrail.py:9", "division by zero", false},
+		"calls sys.exit": {"sys.exit(1)", "SystemExit", "SystemExit: 1", false},
+		"exits":          {"os._exit(4)", "exit status 4", "guardrail.py", true},
+		"is killed":      {"os.kill(os.getpid(), 9)", "killed", "killed", true},
+		"sleeps":         {"time.sleep(600)", "no verdict within", "guardrail.py", true},
+		"holds the lock": {`re.match("(a+)+b", "a" * 99)`, "no verdict within", "guardrail.py", true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -67,6 +66,9 @@ func TestAFaultFailsItsRequestAlone(t *testing.T) {
 			r := start(t, llmtest.Echo(), bothWays, obey, "rails: {input: [{check: mine, timeout: "+timeout+"}], output: [mine]}")
 			before := r.pid()
 			r.fails(c.says, "in "+c.code)
+			if timeout == "1s" && !strings.Contains(r.log.String(), "will be replaced") {
+				t.Error("the hung worker would have taken the next request")
+			}
 			if r.log.Await(t, c.logs); c.replaced {
 				awaitEnd(t, before)
 			}

@@ -64,14 +64,17 @@ type response struct {
 // changes are what process() did to its input.
 type changes struct {
 	Verdict struct {
-		Action                  string
-		Error                   struct{ Message, ErrorType string }
-		AuditData               []map[string]any
-		UpdatedMessagesForRetry []bridge.Message
-		OverriddenResponseText  *string
-	}
-	Text     *string
-	Messages []bridge.Message
+		Action string `json:"action"`
+		Error  struct {
+			Message   string `json:"message"`
+			ErrorType string `json:"errorType"`
+		} `json:"error"`
+		AuditData               []map[string]any `json:"auditData"`
+		UpdatedMessagesForRetry []bridge.Message `json:"updatedMessagesForRetry"`
+		OverriddenResponseText  *string          `json:"overriddenResponseText"`
+	} `json:"verdict"`
+	Text     *string          `json:"text"`
+	Messages []bridge.Message `json:"messages"`
 }
 
 func (r *rail) Check(ctx context.Context, in *check.Input) (check.Result, error) {

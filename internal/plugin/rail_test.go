@@ -29,6 +29,8 @@ func TestVerdicts(t *testing.T) {
 	r.wants("a\nb", `in messages[0] = {"role": "user", "parts": [{"type": "TEXT", "text": t} for t in "ab"]}`)
 	r.wants("né", `out response["text"] = "né"`)
 	r.wants("mine", answer+`{"action": "RESPOND"}; response["text"] = "mine"`)
+	r.wants("odd", `out trace.attributes["x"] = float("nan"); response["text"] = "odd"; `+
+		`input["responseGuardrailResponse"] = {"action": "PASS_WITH_AUDIT", "auditData": [{"x": float("inf")}]}`)
 	r.wants("No.", query+`{"action": "FAIL", "error": {"message": "No."}}`)
 	r.wants("I'm sorry, I can't respond to that.", answer+`{"action": "FAIL"}`)
 
@@ -42,6 +44,8 @@ func TestVerdicts(t *testing.T) {
 		`in messages[0]["role"] = "x"`:                               "needs a role",
 		`out response["text"] = None`:                                "must be a string",
 		`in input["responseGuardrailResponse"] = {"action": "FAIL"}`: "the verdict belongs in",
+		`in input["guardrailResponse"] = {"action": "FAIL"}`:         "the verdict belongs in",
+		query + `{"action": "FAIL", "error": "No."}`:                 "at verdict.error",
 		`in input["completionResponse"] = {"text": "x"}`:             "without the action RESPOND",
 		query + `{"action": "BLOCK"}`:                                "is none of",
 		query + `{}`:                                                 "is none of",

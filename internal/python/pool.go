@@ -232,10 +232,12 @@ func (p *Pool) spawn() *worker {
 		w.leases++
 		p.retire(w)
 		p.mu.Unlock()
-		if !w.responsive() {
-			w.stop(errStuck)
-		}
-		p.release(w)
+		go func() {
+			if !w.responsive() {
+				w.stop(errStuck)
+			}
+			p.release(w)
+		}()
 	}
 	go func() {
 		w.endErr = w.run(p.program)

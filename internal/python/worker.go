@@ -145,7 +145,11 @@ func (w *worker) call(ctx context.Context, session uint64, call Call) (json.RawM
 		select {
 		case e = <-p.events:
 		case <-ctx.Done():
-			go w.abandon(ctx, id, p)
+			if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+				w.abandon(ctx, id, p) // so that the caller's next request does not join a hung worker
+			} else {
+				go w.abandon(ctx, id, p)
+			}
 			return nil, context.Cause(ctx)
 		case <-w.ended:
 			if len(p.events) == 0 {
@@ -254,7 +258,7 @@ func (w *worker) abandon(ctx context.Context, id uint64, p *pending) {
 				w.options.Log.Error("Python gave no answer in time", "trace_id", traceID(ctx), "traceback", stack)
 			}
 		case <-hung:
-			go w.onHang()
+			w.onHang()
 			return
 		case <-w.ended:
 			return

@@ -17,6 +17,7 @@ from handrail_worker import (
     ContractError,
     HostError,
     current,
+    for_the_record,
     load_file,
     stand_in,
 )
@@ -60,7 +61,7 @@ class Span:
         if self in self._unended:
             self._unended.remove(self)
             sides = {"inputs": self.inputs, "outputs": self.outputs}
-            attributes = {**self.attributes, **{k: v for k, v in sides.items() if v}}
+            attributes = for_the_record({**self.attributes, **{k: v for k, v in sides.items() if v}})
             seconds = milliseconds / 1000 - self._began
             self._call.send(b"step", {"name": self.name, "seconds": seconds, "error": error, "attributes": attributes})
 
@@ -290,6 +291,11 @@ def _run(call: Call, rail: dict[str, Any], given: dict[str, Any], answering: boo
     return returned
 
 
+def _is_verdict(key: str, value: Any) -> bool:
+    """Tell a verdict by its shape, since one under a misspelt key must not pass the text."""
+    return key == "action" or (isinstance(value, dict) and value.get("action", "PASS") != "PASS")
+
+
 def _process(call: Call) -> dict[str, Any] | None:
     """Run process(), and return only what it changed."""
     rail, given = call.args()
@@ -305,7 +311,8 @@ def _process(call: Call) -> dict[str, Any] | None:
         if not isinstance(returned, dict) or not any(key in returned for key in known):
             raise ContractError("process() must return the input that it was given")
         given = {**given, **returned}
-    if "action" in given or given.get(other) not in (None, {"action": "PASS"}):
+    misplaced = any(_is_verdict(key, value) for key, value in given.items() if key != own)
+    if misplaced or given.get(other) not in (None, {"action": "PASS"}):
         raise ContractError(f"the verdict belongs in input[{own!r}]")
     try:
         changes: dict[str, Any] = {}
@@ -320,7 +327,7 @@ def _process(call: Call) -> dict[str, Any] | None:
         raise ContractError("process() removed or replaced a part of its input") from error
     if given.get(own) is None:
         return {**changes, "verdict": {"action": "PASS"}} if changes else None
-    return {**changes, "verdict": given[own]}
+    return {**changes, "verdict": for_the_record(given[own])}
 
 
 OPERATIONS.update({b"load_plugin": _load_plugin, b"import": _import, b"configure": _configure, b"process": _process})

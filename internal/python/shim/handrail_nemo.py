@@ -15,16 +15,14 @@ from dataclasses import dataclass, field
 from enum import Enum
 from functools import cache
 from types import ModuleType, SimpleNamespace
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from handrail_worker import OPERATIONS, Call, ContractError, HostError, current, load_file, stand_in
 
 T = TypeVar("T")
 
 
-def action(
-    is_system_action: bool = False, name: str | None = None, **_: object
-) -> Callable[[T], T]:
+def action(is_system_action: bool = False, name: str | None = None, **_: object) -> Callable[[T], T]:
     def mark(target: T) -> T:
         function: Any = getattr(target, "__func__", target)
         own_name = name or function.__name__
@@ -182,9 +180,7 @@ class App:
         llms = {model.type: LLM(model.type) for model in config.models}
         self.params: dict[str, Any] = {f"{name}_llm": llm for name, llm in llms.items()}
         self.params.update(config=config, llm=self.llm, llms=llms, kb=self.kb, llm_task_manager=self)
-        self.named: dict[str, dict[str, Any]] = {
-            kind: {} for kind in ("actions", "filters", "parsers", "context")
-        }
+        self.named: dict[str, dict[str, Any]] = {kind: {} for kind in ("actions", "filters", "parsers", "context")}
 
     def _register(self, kind: str, name: str | None, value: Any) -> App:
         self.named[kind][name or value.__name__] = value
@@ -224,13 +220,16 @@ class App:
     def has_output_parser(self, task: str) -> bool:
         return bool(self._prompt(task).output_parser)
 
-    def parse_task_output(
-        self, task: str, output: str, forced_output_parser: str | None = None
-    ) -> Any:
+    def parse_task_output(self, task: str, output: str, forced_output_parser: str | None = None) -> Any:
         name = forced_output_parser or self._prompt(task).output_parser
         if name in self.named["parsers"]:
             return self.named["parsers"][name](output)
         return _ask("parse", parser=name, text=output).result() if name else output
+
+
+class UnusedStore:
+    def __init__(self, *_: object, **__: object) -> None:
+        pass
 
 
 def _stand_in() -> None:
@@ -256,6 +255,12 @@ def _stand_in() -> None:
         ".rails.llm": {},
         ".rails.llm.config": {"RailsConfig": Settings},
         ".rails.llm.llmrails": {"LLMRails": App},
+        # Threads are kept in Handrail's own database, so a store for them is taken and not used.
+        ".server": {},
+        ".server.api": {"register_datastore": lambda _: None},
+        ".server.datastore": {},
+        ".server.datastore.memory_store": {"MemoryStore": UnusedStore},
+        ".server.datastore.redis_store": {"RedisStore": UnusedStore},
         ".types": {"LLMModel": LLM},
         ".utils": {"new_event_dict": lambda event_type, **more: {"type": event_type, **more}},
     }
@@ -280,7 +285,7 @@ def _import(path: str) -> ModuleType:
 
 
 def _wanted(action: Any) -> list[str]:
-    function = action.run if inspect.isclass(action) else action
+    function = cast(Any, action).run if inspect.isclass(action) else action
     return list(inspect.signature(function).parameters) if callable(function) else []
 
 
@@ -306,7 +311,7 @@ def _load(call: Call) -> dict[str, Any]:
             raise
         message = traceback.format_exception_only(type(error), error)[-1].strip()
         if isinstance(error, ImportError) and "nemoguardrails" in message:
-            message += "; Handrail stands in only for what docs/nemo.md lists of that package"
+            message += "; Handrail stands in only for what docs/plugins.md lists of that package"
         elif isinstance(error, ModuleNotFoundError):
             message += "; install it, or set HANDRAIL_PYTHON to a virtual environment that has it"
         return {"fault": {"file": own[-1][0], "line": own[-1][1], "message": message}}
@@ -345,7 +350,7 @@ def _register_all(call: Call, args: dict[str, Any]) -> dict[str, Any]:
 def _function(name: str) -> tuple[Callable[..., Any], list[str]]:
     action = _app.named["actions"][name]
     if inspect.isclass(action):
-        return action().run, _wanted(action)
+        return cast(Any, action)().run, _wanted(action)
     if hasattr(action, "ainvoke") and not inspect.isroutine(action):  # a LangChain runnable
         return lambda **args: action.ainvoke(args), []
     return action, _wanted(action)

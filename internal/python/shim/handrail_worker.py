@@ -122,6 +122,11 @@ encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False, default=_plain
 decode = json.JSONDecoder().raw_decode
 
 
+def for_the_record(value: Any) -> Any:
+    """Return a value with NaN and infinity as text. What is only recorded must not fail a request."""
+    return json.loads(json.dumps(value, default=_plain, skipkeys=True), parse_constant=str)
+
+
 def event_loop() -> asyncio.AbstractEventLoop:
     """Return the one loop that all coroutines share, as they would in a server of their own."""
     global _loop
@@ -187,7 +192,8 @@ OPERATIONS[b"load_function"] = _load_function
 def _owners(stack: traceback.StackSummary) -> list[traceback.FrameSummary]:
     """Return a stack less the frames of the shim, and of the thread that it runs on."""
     ours = [i for i, frame in enumerate(stack) if frame.filename == "<handrail_worker>"]
-    return [f for f in stack[ours[0] if ours else 0 :] if not f.filename.startswith(("<handrail_", "<frozen "))]
+    plumbing = ("<handrail_", "<frozen ", Future.result.__code__.co_filename)
+    return [f for f in stack[ours[0] if ours else 0 :] if not f.filename.startswith(plumbing)]
 
 
 def _describe(error: BaseException) -> dict[str, str]:
