@@ -55,7 +55,7 @@ var (
 // assertions returns the sentences of an answer that assert something. Greetings, refusals,
 // questions and lead-ins do not.
 func assertions(l lexicon, question, answer string) (found []assertion) {
-	pieces := answerSentences.Split(answer)
+	pieces := answerSentences.Split(unwrap(answer))
 	var bare []assertion
 	var table markdownTable
 	for i, span := range pieces {

@@ -190,6 +190,17 @@ func TestEvidenceJoinsTheSentencesThatAClaimDrawsOn(t *testing.T) {
 	}
 }
 
+func TestWrappedLinesAreOneSentence(t *testing.T) {
+	const wide = "The number of people who were out of work"
+	for text, want := range map[string]int{
+		wide + "\nrose in March.": 1, wide + " in\r\n  March rose.": 1, wide + "\nIt rose.": 2, wide + ",\n- rose": 2, "price: 5\ncolour: red": 2,
+	} {
+		if lines, claims := newSource([]string{text}).lines, assertions(lexicon{}, "", text); len(lines) != want || len(claims) != want {
+			t.Errorf("%q gives %d lines and %d claims, want %d", text, len(lines), len(claims), want)
+		}
+	}
+}
+
 func TestJSONIsSpeltOut(t *testing.T) {
 	got := spellOut(`{"orders": [{"name": "Lamp", "deliveryDate": "3 May", "price": {"net_amount": 12.5}, "note": null}]}`)
 	if want := "The orders name is Lamp.\nThe orders delivery date of Lamp is 3 May.\nThe price net amount of Lamp is 12.5.\n"; got != want {

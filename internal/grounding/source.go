@@ -36,7 +36,7 @@ var (
 func newSource(passages []string) *source {
 	s := &source{lexicon: lexicon{}, postings: map[gram][]int32{}}
 	for index, passage := range passages {
-		passage = spellOut(passage)
+		passage = unwrap(spellOut(passage))
 		var table markdownTable
 		for _, piece := range sourceSentences.Split(passage) {
 			for _, written := range unglue(passage[piece.Start:piece.End]) {
@@ -48,18 +48,6 @@ func newSource(passages []string) *source {
 		}
 	}
 	return s
-}
-
-// unglue cuts where scraped text has lost the space between two sentences, as in "side up.Roast it".
-func unglue(s string) (sentences []string) {
-	lower := func(i int) bool { return 'a' <= s[i] && s[i] <= 'z' }
-	start := 0
-	for i := 3; i+2 < len(s); i++ {
-		if s[i] == '.' && lower(i-1) && lower(i-2) && 'A' <= s[i+1] && s[i+1] <= 'Z' && lower(i+2) {
-			sentences, start = append(sentences, s[start:i+1]), i+1
-		}
-	}
-	return append(sentences, s[start:])
 }
 
 func (s *source) add(l line) {
