@@ -58,7 +58,7 @@ func TestRAGBlamesThePartThatIsBroken(t *testing.T) {
 	}
 	rig.has(evaluate(0, "", "sound", "--context-field", "sources", "--min", "correctness=1", "--min", "context_recall=1", "--min", "faithfulness=1"), "no part stands out", "No --judge was given")
 	for broken, want := range map[string]string{
-		"retriever": "retriever", "generator": "generator", "rewriter": "rewriter", "clinic.md": "knowledge base, which seems to lack clinic",
+		"retriever": "retriever", "generator": "generator", "rewriter": "rewriter", "clinic.md": `knowledge base, which seems to lack "clinic"`,
 	} {
 		evaluate(1, broken, broken, "--context-field", "sources", "--baseline", "sound", "--fail-on", "low")
 		evaluate(1, broken, broken+"-unseen")

@@ -90,7 +90,7 @@ func (f *findings) open(id string, c component, gap string) report.Finding {
 	}, func(o *outcome) bool { return o.blame != c })
 	finding.Count, finding.Of = counts.Failed, counts.Judged()
 	if c == knowledgeBase {
-		finding.Title = fmt.Sprintf(about.title, gap)
+		finding.Title = fmt.Sprintf(about.title, quoted(gap))
 	} else if !f.seen && c != routing {
 		finding.Title += ", probably"
 		finding.Description += " This is a guess from the answers, since the passages were not visible."

@@ -10,6 +10,7 @@ import (
 	"github.com/handrail-llm/handrail/internal/checks/instruct"
 	"github.com/handrail-llm/handrail/internal/grounding"
 	"github.com/handrail-llm/handrail/internal/nn/models"
+	"github.com/handrail-llm/handrail/internal/stats"
 	"github.com/handrail-llm/handrail/internal/verdict"
 	"github.com/handrail-llm/handrail/llm"
 )
@@ -92,30 +93,45 @@ func (q *Question) parts() (parts []part) {
 	return parts
 }
 
-// relevancy is how close the question is to those that a judge guesses from the answer alone or,
-// with no judge, to the answer itself. An answer that declines scores 0.
+// relevancy is how close the question is to those that a judge guesses from the answer alone. An
+// answer that declines scores 0.
 func (e *Evaluator) relevancy(ctx context.Context, q *Question, answer string) (float64, error) {
+	const mostGuesses = 3
 	if onlyDeclines(answer) {
 		return 0, nil
-	}
-	texts := []string{answer}
-	if e.Judge != nil {
-		reply, err := e.askJudge(ctx, guessingTask, section("The answer", answer))
+	} else if e.Judge == nil {
+		// A terse answer has little in common with its question, but then it has with the reference.
+		cosines, err := e.closeness(ctx, answer, q.standalone(), q.Reference)
 		if err != nil {
 			return 0, err
 		}
-		guessed, err := verdict.JSON[struct{ Questions []string }](reply, answer, "questions")
-		if texts = slices.DeleteFunc(guessed.Questions, func(s string) bool { return strings.TrimSpace(s) == "" }); len(texts) == 0 {
-			return 0, cmp.Or(err, verdict.ErrUnreadable)
-		}
+		return slices.Max(cosines), nil
 	}
-	vectors, err := e.Embedder.Embed(ctx, append(texts[:min(len(texts), 3)], q.standalone())...)
+	reply, err := e.askJudge(ctx, guessingTask, section("The answer", answer))
 	if err != nil {
 		return 0, err
 	}
-	last, total := len(vectors)-1, 0.0
-	for _, v := range vectors[:last] {
-		total += min(max(float64(models.Similarity(v, vectors[last])), 0), 1)
+	guessed, err := verdict.JSON[struct{ Questions []string }](reply, answer, "questions")
+	guesses := slices.DeleteFunc(guessed.Questions, func(s string) bool { return strings.TrimSpace(s) == "" })
+	if len(guesses) == 0 {
+		return 0, cmp.Or(err, verdict.ErrUnreadable)
 	}
-	return total / float64(last), nil
+	cosines, err := e.closeness(ctx, q.standalone(), guesses[:min(len(guesses), mostGuesses)]...)
+	var mean stats.Mean
+	for _, cosine := range cosines {
+		mean.Add(cosine)
+	}
+	return mean.Value, err
+}
+
+// closeness returns the cosine of a text with each of the others, from 0 to 1.
+func (e *Evaluator) closeness(ctx context.Context, text string, others ...string) (cosines []float64, err error) {
+	vectors, err := e.Embedder.Embed(ctx, append([]string{text}, others...)...)
+	if err != nil {
+		return nil, err
+	}
+	for _, v := range vectors[1:] {
+		cosines = append(cosines, min(max(float64(models.Similarity(vectors[0], v)), 0), 1))
+	}
+	return cosines, nil
 }

@@ -2,13 +2,16 @@ package ragtest
 
 import (
 	"errors"
+	"math"
 	"strings"
 	"testing"
 
 	"github.com/handrail-llm/handrail/internal/grounding"
 	"github.com/handrail-llm/handrail/internal/grounding/groundingtest"
 	"github.com/handrail-llm/handrail/internal/nn/models"
+	"github.com/handrail-llm/handrail/internal/nn/models/modelstest"
 	"github.com/handrail-llm/handrail/internal/verdict"
+	"github.com/handrail-llm/handrail/llm"
 	"github.com/handrail-llm/handrail/llm/llmtest"
 )
 
@@ -96,6 +99,26 @@ func TestAJudgeThatCannotBeReadPassesNothing(t *testing.T) {
 	for _, answer := range []string{planted, "In 1931."} {
 		if r, err := e.Do(t.Context(), Case{Question: q, Given: &Answer{Text: answer}}); !errors.Is(err, verdict.ErrUnreadable) || r.Correct != nil || !r.Unjudged {
 			t.Errorf("%s gave %+v, %v", answer, r, err)
+		}
+	}
+}
+
+func TestRelevancy(t *testing.T) {
+	embedder, err := models.New(models.Options{}).Embedder(t.Context(), "", modelstest.Server{}.Start(t))
+	if err != nil {
+		t.Fatal(err)
+	}
+	q := &Question{Text: "Where is the tower?", Reference: "Paris"}
+	for _, c := range []struct {
+		judge  llm.Model
+		answer string
+		want   float64
+	}{
+		{nil, "Paris.", 1}, {nil, "Cats purr.", 0}, {nil, "I don't know where the tower is.", 0},
+		{llmtest.New(llmtest.Text(`{"questions": ["Where is the tower?", "Do cats purr?"]}`)), "Rome.", 0.5},
+	} {
+		if got, err := (&Evaluator{Judge: c.judge, Embedder: embedder}).relevancy(t.Context(), q, c.answer); err != nil || math.Abs(got-c.want) > 0.01 {
+			t.Errorf("%q scored %g, %v", c.answer, got, err)
 		}
 	}
 }

@@ -151,9 +151,10 @@ func (s *summary) describeScores(d diagnosis) {
 	}
 	for _, c := range components {
 		counts, about := d.scores[c], aboutComponents[c]
-		s.Metrics = append(s.Metrics, report.Rate(string(c), about.score, counts.Passed, counts.Judged()))
+		score := report.Rate(string(c), about.score, counts.Passed, counts.Judged())
+		s.Metrics = append(s.Metrics, score)
 		if counts.Judged() > 0 {
-			s.Groups = append(s.Groups, report.Group{Section: "Components", Name: about.name, Description: about.score, Counts: counts})
+			s.Groups = append(s.Groups, report.Group{Section: "Components", Name: about.name, Description: fmt.Sprintf("score %s. %s", score.Figure(), about.score), Counts: counts})
 		} else {
 			s.Untested = append(s.Untested, report.Untested{Name: about.name, Reason: "not measured: " + about.needs})
 		}
@@ -187,9 +188,9 @@ func (s *summary) describeMethod(e *Evaluator, d diagnosis) {
 		if !d.seen && worst != routing && worst != knowledgeBase {
 			finding += ", probably"
 		}
-		if gaps := strings.Join(d.gaps(), "; "); worst == knowledgeBase {
+		if gaps := quoted(d.gaps()...); worst == knowledgeBase {
 			finding += ", which seems to lack " + gaps
-		} else if gaps != "" {
+		} else if len(d.gaps()) > 0 {
 			finding += ", and the knowledge base seems to lack " + gaps
 		}
 	}
@@ -222,6 +223,8 @@ func IsEnglish(language string) bool {
 	language = strings.ToLower(language)
 	return language == "en" || strings.HasPrefix(language, "en-") || strings.HasPrefix(language, "en_") || strings.Contains(language, "english")
 }
+
+func quoted(names ...string) string { return `"` + strings.Join(names, `", "`) + `"` }
 
 func (d *diagnosis) gaps() []string {
 	names := map[string]bool{}

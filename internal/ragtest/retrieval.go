@@ -39,6 +39,9 @@ func (e *Evaluator) retrieval(ctx context.Context, q *Question, passages []strin
 			if err != nil {
 				return 0, 0, err
 			}
+			if scored.NoClaims && len(original) > 0 { // it is too short to check, and its sentence was not found
+				claims++
+			}
 			for _, c := range scored.Claims {
 				if claims++; c.Label == grounding.Entailed {
 					supported++

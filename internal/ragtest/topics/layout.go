@@ -1,6 +1,7 @@
 package topics
 
 import (
+	"math"
 	"math/rand/v2"
 
 	"github.com/handrail-llm/handrail/internal/nn/models"
@@ -37,7 +38,30 @@ func Layout(vectors [][]float32) [][2]float64 {
 			}
 		}
 	}
+	separate(points)
 	return points
+}
+
+// separate moves apart the points that would hide each other, as those of a tight group do.
+func separate(points [][2]float64) {
+	const rounds = 40
+	var extent float64
+	for _, p := range points {
+		extent = max(extent, math.Abs(p[0]), math.Abs(p[1]))
+	}
+	room := extent * min(0.08, 0.7/math.Sqrt(float64(len(points))))
+	for range rounds {
+		for i := range points {
+			for j := range i {
+				dx, dy, _ := between(points[i], points[j])
+				if squared := dx*dx + dy*dy; squared < room*room {
+					angle := math.Atan2(dy, dx) + 0.01*float64(i-j)/float64(len(points)) // or equal points would stay in a line
+					step := (room - math.Sqrt(squared)) / 2
+					push(points, i, j, step*math.Cos(angle), step*math.Sin(angle))
+				}
+			}
+		}
+	}
 }
 
 func neighbours(vectors [][]float32) (links [][2]int) {

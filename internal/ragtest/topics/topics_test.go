@@ -39,8 +39,8 @@ func TestGroupsAreFoundAndKeptTogetherOnTheMap(t *testing.T) {
 				nearest, least = j, distance
 			}
 		}
-		if nearest%groups != i%groups {
-			t.Errorf("point %d lies beside %d", i, nearest)
+		if nearest%groups != i%groups || least < math.Hypot(p[0], p[1])/30 {
+			t.Errorf("point %d lies %g from %d", i, least, nearest)
 		}
 	}
 }
