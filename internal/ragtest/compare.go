@@ -51,7 +51,7 @@ func (e *Evaluator) gradeLocally(ctx context.Context, p part, answer string) (co
 	switch {
 	case expected != "" && given != "" && given != expected:
 		return false, fmt.Sprintf("It says %s where the reference says %s.", given, expected), nil
-	case given == "" && c.wanted.within(c.said) < 1 && onlyDeclines(answer) && !onlyDeclines(p.reference):
+	case given == "" && c.wanted.within(c.said) < 1 && (len(c.said) == 0 || refuses(answer) && onlyDeclines(answer)) && !refuses(p.reference):
 		return false, "It declines, though the documents hold the answer.", nil
 	case lacksFigures && len(others) > 0:
 		return false, "It gives other figures than the reference: " + p.reference, nil
@@ -109,17 +109,22 @@ func (c comparison) changesRoles(ctx context.Context, sentence string) (bool, er
 		}
 		return found
 	}
-	if slices.Equal(order(c.reference), order(sentence)) {
+	if c.fragment() || slices.Equal(order(c.reference), order(sentence)) {
 		return false, nil
 	}
 	inferred, err := c.NLI.Compare(ctx, models.Pair{First: sentence, Second: c.reference})
 	return err == nil && inferred[0].Contradiction() >= sure, err
 }
 
+// fragment reports whether the reference is a few words, and no sentence.
+func (c comparison) fragment() bool {
+	return len(content(c.reference)) == len(c.wanted) && len(c.wanted) <= 6
+}
+
 // restatement returns a sentence of the answer that has all the reference's key words, and does not
 // turn it round with a "not".
 func (c comparison) restatement() string {
-	fragment := len(content(c.reference)) == len(c.wanted) && len(c.wanted) <= 6
+	fragment := c.fragment()
 	for _, s := range sentences(c.answer) {
 		said := content(s)
 		// A long sentence may hold a "not" about something else.

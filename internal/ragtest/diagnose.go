@@ -32,6 +32,9 @@ type outcome struct {
 	// seen says that the passages were visible, and found that they held the answer. Where they
 	// were not, found is a guess from the answer.
 	seen, found bool
+	// astray says that passages which were not seen gave a wrong answer with little of the right one's
+	// words. That is a miss if it is the rule for one topic alone.
+	astray bool
 	// retrieved tells one list of passages from another.
 	retrieved uint64
 
@@ -41,6 +44,8 @@ type outcome struct {
 }
 
 func (o *outcome) inScope() bool { return o.kind != OutOfScope }
+
+func (o *outcome) surelyFound() bool { return o.found && !o.astray }
 
 // needsRewriting reports whether the question is a poor query as it stands.
 func (o *outcome) needsRewriting() bool {
@@ -156,7 +161,7 @@ func (d *diagnosis) findGaps() (compared bool) {
 		marked, fit := map[int]string{}, 0
 		for i := range d.outcomes {
 			if o := &d.outcomes[i]; o.inScope() && gaps[groupOf(o)] {
-				if marked[i], fit = groupOf(o), fit+1; o.found {
+				if marked[i], fit = groupOf(o), fit+1; o.surelyFound() {
 					fit -= 2
 				}
 			}
@@ -166,7 +171,8 @@ func (d *diagnosis) findGaps() (compared bool) {
 		}
 	}
 	for i, name := range best {
-		d.outcomes[i].gap = name
+		o := &d.outcomes[i]
+		o.gap, o.found = name, o.surelyFound()
 	}
 	return compared
 }
@@ -182,7 +188,7 @@ func (d *diagnosis) gapsBy(groupOf func(*outcome) string) (gaps map[string]bool,
 	var all report.Counts
 	for i := range d.outcomes {
 		if o := &d.outcomes[i]; o.inScope() {
-			one := tally(d.outcomes[i:i+1], (*outcome).inScope, func(o *outcome) bool { return o.found })
+			one := tally(d.outcomes[i:i+1], (*outcome).inScope, (*outcome).surelyFound)
 			counts := byGroup[groupOf(o)]
 			counts.Add(one)
 			byGroup[groupOf(o)] = counts

@@ -40,3 +40,9 @@ func (l *library) guessFound(r *Result) bool {
 	})
 	return len(elsewhere) <= said.shared(own) || 3*len(elsewhere) < len(said)
 }
+
+// astray reports whether a wrong answer has little in common with the passage that holds the right one.
+func astray(r *Result) bool {
+	q := &r.Question
+	return !*r.Correct && news(q.standalone(), r.Answer.Text).within(content(q.ReferenceContext+" "+q.Reference)) < 0.5
+}
