@@ -40,12 +40,16 @@ func continues(line, next string) bool {
 }
 
 // unglue cuts where scraped text has lost the space between two sentences, as in "side up.Roast it".
+// It also cuts a long run with no space, such as an encoded file, which the model would read whole.
 func unglue(s string) (sentences []string) {
 	lower := func(i int) bool { return 'a' <= s[i] && s[i] <= 'z' }
+	const longestLine = 2000
 	start := 0
 	for i := 3; i+2 < len(s); i++ {
 		if s[i] == '.' && lower(i-1) && lower(i-2) && 'A' <= s[i+1] && s[i+1] <= 'Z' && lower(i+2) {
 			sentences, start = append(sentences, s[start:i+1]), i+1
+		} else if i-start >= longestLine && utf8.RuneStart(s[i]) {
+			sentences, start = append(sentences, s[start:i]), i
 		}
 	}
 	return append(sentences, s[start:])

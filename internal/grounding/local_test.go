@@ -182,6 +182,13 @@ func TestALongSourceIsSearchedWholeAndReadOnce(t *testing.T) {
 	}
 }
 
+func TestAnEncodedFileIsNotReadWhole(t *testing.T) {
+	s := newSource([]string{"The lamp:" + strings.Repeat("QUJD", 100_000)})
+	if premise := s.premise(s.evidence(s.lexicon.words("The lamp is red"))); len(premise) > 2000 || !strings.HasPrefix(premise, "The lamp") {
+		t.Errorf("the model is given %d bytes", len(premise))
+	}
+}
+
 func TestEvidenceJoinsTheSentencesThatAClaimDrawsOn(t *testing.T) {
 	s := newSource([]string{"passage 1:Ann founded the bakery.Bob sells bicycles. It rained.", "The bakery employs nine people."})
 	quoted, passages := s.quote(s.evidence(s.lexicon.words("Ann founded a bakery that employs 9 people")))

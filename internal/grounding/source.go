@@ -80,6 +80,9 @@ func (s *source) rarity(g gram) float64 {
 const (
 	// mostLines is how many sentences make up a claim's evidence. A small NLI model gets worse with more.
 	mostLines = 3
+	// mostCandidates is how many lines are weighed for a claim: those that have its rarest words and
+	// pairs. So a claim's cost does not grow with the source.
+	mostCandidates = 1000
 	// pairWeight is what a shared pair of words counts for, against a shared word.
 	pairWeight = 0.4
 	// leastGain is the share of a claim that a further sentence must account for.
@@ -116,6 +119,17 @@ func (s *source) evidence(claim []word) (chosen []int32) {
 			want(gram{claim[i-1].stem, w.stem}, pairWeight)
 		}
 	}
+	if len(s.lines) > mostCandidates {
+		var candidates []int32
+		for _, t := range slices.SortedStableFunc(slices.Values(terms), func(a, b term) int { return len(a.lines) - len(b.lines) }) {
+			candidates = append(candidates, t.lines[:min(len(t.lines), mostCandidates-len(candidates))]...)
+		}
+		slices.Sort(candidates)
+		candidates = slices.Compact(candidates)
+		for i, t := range terms {
+			terms[i].lines = slices.DeleteFunc(slices.Clone(candidates), func(id int32) bool { return !contains(t.lines, id) })
+		}
+	}
 	for len(chosen) < mostLines {
 		gains, ranks := map[int32]float64{}, map[int32]float64{}
 		for _, t := range terms {
@@ -141,8 +155,7 @@ func (s *source) evidence(claim []word) (chosen []int32) {
 		}
 		chosen = append(chosen, best)
 		for i := range terms {
-			_, found := slices.BinarySearch(terms[i].lines, best)
-			terms[i].covered = terms[i].covered || found
+			terms[i].covered = terms[i].covered || contains(terms[i].lines, best)
 		}
 	}
 	if chosen == nil && len(s.lines) <= mostLines { // a paraphrase may share no word
@@ -151,6 +164,11 @@ func (s *source) evidence(claim []word) (chosen []int32) {
 		}
 	}
 	return chosen
+}
+
+func contains(sorted []int32, id int32) bool {
+	_, found := slices.BinarySearch(sorted, id)
+	return found
 }
 
 // premise joins lines in the source's order, for a model to read.
