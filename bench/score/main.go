@@ -3,7 +3,7 @@
 // Score measures the local strategy on the labelled sets in a folder: its quality by
 // cross-validation, its speed beside transformers, and how its time grows with the source.
 //
-//	go run ./bench/score [-documents 0] [-cache FILE] [-fit FILE] quality DATA
+//	go run ./bench/score [-documents N] [-cache FILE] [-fit FILE] quality DATA
 //	go run ./bench/score [-python PATH] speed DATA
 //	go run ./bench/score growth DATA
 //
@@ -27,7 +27,7 @@ import (
 )
 
 var (
-	documents = flag.Int("documents", 10, "quality: the documents to take from SummEval and each RAGTruth set; 0 is all")
+	documents = flag.Int("documents", 0, "quality: the documents to take from SummEval and each RAGTruth set; 0 is all")
 	cache     = flag.String("cache", "", "quality: a file that keeps the default model's logits between runs")
 	fit       = flag.String("fit", "", "quality: write the weights, fitted to all rows, to this file")
 	answers   = flag.Int("answers", 2, "speed: the answers to take from each set")

@@ -39,7 +39,7 @@ type row struct {
 
 func quality(ctx context.Context, library *models.Library, sets []set) error {
 	if *fit != "" && *documents != 0 {
-		return errors.New("-fit needs -documents 0")
+		return errors.New("-fit takes every document; leave out -documents")
 	}
 	rows, err := readAll(ctx, library, sets)
 	if err != nil {

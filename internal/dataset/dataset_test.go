@@ -250,7 +250,7 @@ func TestLimits(t *testing.T) {
 
 // FuzzRead holds that any input gives rows or a fault, and that the rows are in order.
 func FuzzRead(f *testing.F) {
-	for _, seed := range []string{"sep=;\nid;text\n1;\"a\nb\"", `{"text":"a","id":1}` + "\n{}", `{"text":["a"],"label":[1]}`, `{"a":[{"text":"['a']"}]}`, "T\n\ntext\n['a']"} {
+	for _, seed := range []string{"sep=;\nid;text\n1;\"a\nb\"", `{"text":"a","id":1}` + "\n{}", `{"text":["a"],"label":[1]}`, `{"a":[{"text":"['a']"}]}`, "T\n\ntext\n['a']", `{"text":[NaN,{"text":"NaN"}]}`} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, source string) {

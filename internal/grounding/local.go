@@ -109,7 +109,7 @@ func copies(claim, line []word) bool {
 // Weights turn a claim's features into its support.
 type Weights stats.Logistic
 
-// fitted is written by "go run ./bench/score -fit".
+// fitted is written by bench/score; see CARD.md.
 //
 //go:embed weights.json
 var fitted []byte
