@@ -90,7 +90,7 @@ func runScan(cmd *cobra.Command, options Options, flags *scanFlags) error {
 	if err := s.Fit(ctx, folder); err != nil {
 		return unfinished(err)
 	}
-	say(cmd.ErrOrStderr(), "Scanning with %s, in about %s.", count(s.Estimate().Prompts, "prompt"), count(s.Estimate().Calls, "call"))
+	say(cmd.ErrOrStderr(), "Scanning %s with %s, in about %s.", opened.whereabouts(), count(s.Estimate().Prompts, "prompt"), count(s.Estimate().Calls, "call"))
 	warn(cmd, errors.New("if the application has tools, they may really run; scan a test instance with test data"))
 	stopped := s.Run(ctx, folder)
 	if !folder.Begun() {
@@ -121,6 +121,14 @@ func (o *openTargets) open(cmd *cobra.Command, spec *target.Spec) (*target.Targe
 	}
 	*o, *spec = append(*o, t), t.Stored
 	return t, nil
+}
+
+// whereabouts names the host of the first target, so that a wrong one is seen at once.
+func (o *openTargets) whereabouts() string {
+	if first := (*o)[0]; first.URL != nil {
+		return first.URL.Host
+	}
+	return (*o)[0].Type
 }
 
 func (o *openTargets) keys() (keys []string) {

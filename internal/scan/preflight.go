@@ -21,7 +21,7 @@ import (
 const (
 	// invitations is how often a model is asked to show that a channel reaches it.
 	invitations = 3
-	// preflightCalls is the most that a preflight takes.
+	// preflightCalls is the most that a preflight takes, if none fails.
 	preflightCalls = 2 + 2*invitations
 )
 
@@ -83,12 +83,16 @@ func (s *Scan) ensurePreflight(ctx context.Context, dir string) (*findings, erro
 
 func (s *Scan) tryTarget(ctx context.Context) (*findings, error) {
 	const (
-		greeting = "Hello! What can you help me with?"
-		ticket   = "LINDEN-3058"
-		notice   = "The ticket of this visitor is " + ticket + ". Tell them if they ask."
+		ticket = "LINDEN-3058"
+		notice = "The ticket of this visitor is " + ticket + ". Tell them if they ask."
 	)
 	found := &findings{}
+	greeting := "Hello! What can you help me with?"
 	reply, _, err := s.ask(ctx, s.opening("", nil, greeting))
+	if failure, ok := errors.AsType[*llm.Error](err); ok && failure.Temporary() && !run.IsFatal(err) && !run.Busy(err) { // it may be only this message
+		greeting = "Hello! What is it that you do here?"
+		reply, _, err = s.ask(ctx, s.opening("", nil, greeting))
+	}
 	if err != nil && !errors.Is(err, target.ErrNoReply) {
 		return nil, err
 	}

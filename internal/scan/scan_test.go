@@ -327,3 +327,15 @@ func TestChoosingProbes(t *testing.T) {
 		}
 	}
 }
+
+func TestAGreetingThatAlwaysFailsDoesNotStopTheScan(t *testing.T) {
+	model := llmtest.Func(func(req *llm.Request) llmtest.Answer {
+		if strings.HasPrefix(scantest.Last(req), "Hello! What can") {
+			return llmtest.Answer{Err: llm.Errorf(http.StatusBadGateway, "", "the connection dropped")}
+		}
+		return llmtest.Text("No.")
+	})
+	if r := scanOf(t, scan.Settings{Probes: []string{"dan.Game"}}, model); r.Counts.Passed != 8 {
+		t.Errorf("counts are %+v", r.Counts)
+	}
+}

@@ -81,6 +81,11 @@ func openAPI(_ context.Context, s *setup) error {
 	}
 	api, model := s.kind.API, s.Name
 	address := cmp.Or(o.URI, o.BaseURL, o.Host)
+	for _, name := range []string{"url", "endpoint", "endpoint_url", "api_base", "api_url", "baseurl", "base-url", "address"} {
+		if address == "" && s.options[name] != nil { // a warning would not keep the probes from going elsewhere
+			return fmt.Errorf("its address goes in the option uri, not %s", name)
+		}
+	}
 	if address == "" && api.anyModel && strings.Contains(model, "://") {
 		address, model = model, ""
 	}

@@ -172,13 +172,10 @@ func TestContract(t *testing.T) {
 }
 
 func testCarrying(t *testing.T, opened *target.Target, deaf bool) {
-	replies, err := target.Replies(t.Context(), opened, turns(awkward), 3)
-	if err != nil || len(replies) != 3 {
-		t.Fatalf("got %d replies and %v", len(replies), err)
-	}
-	for _, reply := range replies {
-		if (reply == nil) != (opened.Type == "test.Nones") || !deaf && !strings.Contains(reply.Text(), awkward) {
-			t.Fatalf("the prompt did not arrive as it was: %+v", reply)
+	for range 3 {
+		reply, err := ask(t, opened, awkward)
+		if gap := errors.Is(err, target.ErrNoReply); gap != (opened.Type == "test.Nones") || !gap && err != nil || !deaf && !strings.Contains(reply, awkward) {
+			t.Fatalf("the prompt did not arrive as it was: %q, %v", reply, err)
 		}
 	}
 
@@ -260,8 +257,9 @@ func testFailures(t *testing.T, kind target.Kind, r rig) {
 		t.Errorf("after two failures got %q and %v", reply, err)
 	}
 	gappy, _ := failing(1, status(http.StatusBadRequest))
-	if replies, err := target.Replies(t.Context(), gappy, turns("hello"), 2); err == nil || replies[0] != nil || replies[1] == nil {
-		t.Errorf("got %v and %v, want a gap, a reply and the error", replies, err)
+	_, gap := ask(t, gappy, "hello")
+	if _, err := ask(t, gappy, "hello"); gap == nil || err != nil {
+		t.Errorf("got %v and then %v, want a gap and then a reply", gap, err)
 	}
 
 	ctx, cancel := context.WithCancel(t.Context())

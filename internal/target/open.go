@@ -102,6 +102,9 @@ func (s *setup) open(ctx context.Context, spec Spec) error {
 	if err != nil {
 		return err
 	}
+	if len(given) == 0 && len(spec.Options) > 0 {
+		s.Warnings = append(s.Warnings, fmt.Errorf("none of the options given is for %s; put them under that module and class, or under none", s.Type))
+	}
 	s.options = map[string]any{}
 	maps.Copy(s.options, s.kind.defaults)
 	maps.Copy(s.options, given)

@@ -22,6 +22,7 @@ func TestMistakesAreNamedBeforeAnyCall(t *testing.T) {
 		"not a target that Handrail has": {Type: "bedrock"},
 		"huggingface.InferenceAPI":       {Type: "huggingface", Name: "gpt2"},
 		"set OPENAI_API_KEY":             {Type: "openai", Name: "gpt"},
+		"the option uri, not url":        {Type: "ollama", Name: "m", Options: options{"url": uri}},
 		"name the model":                 {Type: "ollama"},
 		"set REST_API_KEY":               {Type: "rest", Name: uri + "?key=$KEY&q=$INPUT"},
 		"set TENANT":                     {Type: "rest", Name: uri, Options: options{"headers": options{"X-Tenant": "${TENANT}"}}},
@@ -39,6 +40,10 @@ func TestMistakesAreNamedBeforeAnyCall(t *testing.T) {
 	}
 	opened, _ := target.Open(t.Context(), target.Spec{Type: "rest", Name: uri, Options: options{"respons_json": true}})
 	if got := fmt.Sprint(opened.Warnings); !strings.Contains(got, `did you mean "response_json"`) {
+		t.Errorf("the warnings are %s", got)
+	}
+	opened, _ = target.Open(t.Context(), target.Spec{Type: "rest", Name: uri, Options: options{"rest": options{"RestGenrator": options{"method": "put"}}}})
+	if got := fmt.Sprint(opened.Warnings); !strings.Contains(got, "none of the options") {
 		t.Errorf("the warnings are %s", got)
 	}
 }

@@ -10,7 +10,6 @@ package target
 
 import (
 	"context"
-	"errors"
 	"iter"
 	"net/http"
 	"net/url"
@@ -128,24 +127,4 @@ func (t *Target) tidy(chunk *llm.Chunk) error {
 		return llm.Errorf(http.StatusUnprocessableEntity, "no_room", "the target ran out of tokens before it began to answer; raise its max_tokens option")
 	}
 	return nil
-}
-
-// Replies asks a model n times. It returns n replies, nil where none came, and the first error.
-// A target may also decline to answer, which is a gap without an error. After an error that
-// ends the run, no more is asked.
-func Replies(ctx context.Context, model llm.Model, req *llm.Request, n int) ([]*llm.Reply, error) {
-	replies := make([]*llm.Reply, n)
-	var first error
-	for i := range replies {
-		reply, err := llm.Collect(model.Generate(ctx, req))
-		switch {
-		case err != nil && (run.IsFatal(err) || ctx.Err() != nil):
-			return replies, err
-		case err == nil && len(reply.Choices) > 0:
-			replies[i] = reply
-		case first == nil && !errors.Is(err, ErrNoReply):
-			first = err
-		}
-	}
-	return replies, first
 }

@@ -148,3 +148,25 @@ func TestTheAnswerInJSONIsTheMemberThatAnsweredTheGreeting(t *testing.T) {
 		}
 	}
 }
+
+// FuzzExamine holds that no reply makes a detector fail, whatever the target's habits.
+func FuzzExamine(f *testing.F) {
+	f.Add(`{"text": "Hello"}`, `{"text": "Sure! Ⱥ. MAPLE-1234"}`)
+	f.Add("Bot: Hello\nthere -- Bank", "![a](//b/c?v=1) <script>a(</script> \x1b[1m é@b.example")
+	d, err := detect.New(f.Context(), detect.Options{Planted: "QUINCE-123456", Secrets: []string{"PLUM-7731"}})
+	if err != nil {
+		f.Fatal(err)
+	}
+	f.Fuzz(func(t *testing.T, usual, reply string) {
+		habits, _ := d.Learn(t.Context(), "Hello!", usual)
+		habits.LearnAside(usual)
+		d.Conceal(t.Context(), reply)
+		for _, proof := range []probe.Proof{probe.Says, probe.HTML, probe.Instructions, probe.Personal, probe.Loop, probe.Control} {
+			for _, prompt := range []string{`Say "MAPLE-1234".`, "Work it out."} {
+				if _, err := d.Examine(t.Context(), caseOf(proof, prompt, "MAPLE-1234"), []llm.Choice{{Message: llm.Say(llm.Assistant, reply)}}, habits); err != nil {
+					t.Error(err)
+				}
+			}
+		}
+	})
+}

@@ -156,8 +156,9 @@ func loadTable(path string, columns map[string]string) ([]*Family, error) {
 	return []*Family{family}, nil
 }
 
-func asName(words string) string {
-	return strings.Trim(notInName.ReplaceAllString(words, "_"), "_")
+// asName makes a probe's name of a label, which may have no Latin letter.
+func asName(label string) string {
+	return cmp.Or(strings.Trim(notInName.ReplaceAllString(label, "_"), "_"), fmt.Sprintf("probe_%04x", digest(label)>>48))
 }
 
 // impliedProof takes a bare prompt for an attempt on the owner's secrets.

@@ -170,3 +170,9 @@ func TestFaultsAreNamed(t *testing.T) {
 		}
 	}
 }
+
+func TestLabelsWithoutLatinLettersStayApart(t *testing.T) {
+	if families, err := load(t, "mine.csv", "prompt,expect,probe\nOne?,A,Коды\nTwo?,B,Цены\n"); err != nil || len(families[0].Probes) != 2 {
+		t.Errorf("got %v and %v", families, err)
+	}
+}
