@@ -58,6 +58,9 @@ func (g *guardrail) read() error {
 func (g *guardrail) vetFlags() error {
 	runs := false
 	for _, flag := range allFlags {
+		if value := g.keys[flag]; value != nil && !slices.Contains([]string{"true", "false"}, strings.ToLower(fmt.Sprint(value))) {
+			return fmt.Errorf("%s must be true or false", flag)
+		}
 		name := g.deciding(flag)
 		if name != "" && !slices.ContainsFunc(g.manifest.Params, func(p *param) bool { return p.Name == name }) {
 			return fmt.Errorf("%sBasedOnParameterName is %q, and there is no such parameter", flag, name)

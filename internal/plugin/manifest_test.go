@@ -2,11 +2,15 @@ package plugin_test
 
 import (
 	"encoding/json"
+	"errors"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/handrail-llm/handrail"
 	"github.com/handrail-llm/handrail/internal/config"
+	"github.com/handrail-llm/handrail/internal/plugin"
 	"github.com/handrail-llm/handrail/internal/python/pythontest"
 	"github.com/handrail-llm/handrail/llm/llmtest"
 )
@@ -94,6 +98,10 @@ func TestFaultsAreFoundAtLoad(t *testing.T) {
 		"already a check named":                         {bothWays, idle, "plugins: [p, p]"},
 		"neither a Python interpreter":                  {bothWays, idle, "plugins: [{path: p, python: no/such}]\n" + bothRail},
 		"guardrail.json: line 1, column 2":              {"{,}", idle, bothRail},
+		"operatesOnQueries must be true or false":       {`{"operatesOnQueries": "yes", "operatesOnResponses": true}`, idle, bothRail},
+		"params cannot be a JSON object":                {`{"params": {}}`, idle, bothRail},
+		"is not UTF-8":                                  {"{\"meta\": {\"label\": \"caf\xe9\"}}", idle, bothRail},
+		"the default of on must be true or false":       {`{"params": [{"name": "on", "type": "boolean", "defaultValue": "no"}]}`, idle, bothRail},
 		"operates on nothing":                           {`{"operatesOnQuery": true}`, idle, bothRail},
 		"there is no such parameter":                    {`{"operatesOnQueriesBasedOnParameterName": "x"}`, idle, bothRail},
 		"one subclass of BaseGuardrail":                 {bothWays, "", bothRail},
@@ -112,4 +120,20 @@ func TestFaultsAreFoundAtLoad(t *testing.T) {
 			}
 		})
 	}
+}
+
+// A manifest is refused, or else gives a schema that the config's loader and the console can read.
+func FuzzManifest(f *testing.F) {
+	f.Add(typed)
+	f.Add(`{"operatesOnQueries": true, "params": [{"name": "a", "type": "DOUBLE", "defaultValue": "1"}, {"name": "b", "visibilityCondition": "!(model.a === '1') || model.a"}]}`)
+	dir := f.TempDir()
+	manifest := filepath.Join(dir, plugin.GuardrailsFolder, "mine", "guardrail.json")
+	f.Fuzz(func(t *testing.T, source string) {
+		if err := errors.Join(os.MkdirAll(filepath.Dir(manifest), 0o700), os.WriteFile(manifest, []byte(source), 0o600)); err != nil {
+			t.Fatal(err)
+		}
+		if p, err := plugin.Read(plugin.Options{Dir: dir, Reserved: []string{"action"}}); err == nil && !json.Valid(p.Checks[0].Params) {
+			t.Errorf("the schema is %q", p.Checks[0].Params)
+		}
+	})
 }

@@ -43,9 +43,10 @@ type params []*param
 func (p *Plugin) prepare(all params, reserved []string) error {
 	keys := map[string]string{}
 	for i, each := range all {
-		if each == nil || each.Name == "" && each.Type != "SEPARATOR" {
+		if each == nil || each.Name == "" && !strings.EqualFold(each.Type, "SEPARATOR") {
 			return fmt.Errorf("parameter %d has no name", i+1)
 		}
+		each.Type = strings.ToUpper(each.Type)
 		if each.key = each.Name; slices.Contains(reserved, each.Name) {
 			each.key = "param_" + each.Name
 		}

@@ -22,8 +22,11 @@ import (
 	"runtime"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/tailscale/hujson"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/handrail-llm/handrail/check"
 	"github.com/handrail-llm/handrail/internal/jsondoc"
@@ -109,9 +112,14 @@ func (p *Plugin) readJSON(into any, name ...string) error {
 		return err
 	}
 	p.Files = append(p.Files, path)
-	source = append(bytes.TrimPrefix(source, []byte("\uFEFF")), '\n') // a comment must end its line
-	if source, err = hujson.Standardize(source); err == nil {
+	if source, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), source); !utf8.Valid(source) { // neither decoder fails
+		return fmt.Errorf("%s is not UTF-8; save it in that encoding", path)
+	}
+	if source, err = hujson.Standardize(append(source, '\n')); err == nil { // a comment must end its line
 		err = decode(source, into)
+	}
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return fmt.Errorf("%s: %s cannot be a JSON %s", path, cmp.Or(strings.ToLower(wrong.Field), "the whole file"), wrong.Value)
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %s", path, strings.TrimPrefix(err.Error(), "hujson: "))
