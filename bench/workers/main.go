@@ -19,6 +19,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -40,6 +41,7 @@ type bench struct{ dir, database string }
 func main() {
 	log.SetFlags(0)
 	flag.Parse()
+	signal.Notify(make(chan os.Signal, 1), os.Interrupt) // Ctrl-C stops the commands, and Postgres is then removed
 	names := flag.Args()
 	if len(names) == 0 {
 		names = []string{"speedup"}
@@ -159,7 +161,7 @@ func (b bench) memory() error {
 	fmt.Println("score --strategy overlap, on one worker")
 	for _, n := range []int{*rows / 10, *rows} {
 		table := filepath.Join(b.dir, "answers.jsonl")
-		if err := fleettest.WriteAnswers(table, n); err != nil {
+		if err := fleettest.WriteAnswers(table, n, 8); err != nil {
 			return err
 		}
 		t, err := b.try(1, n, "score", table, "--strategy", "overlap")

@@ -222,6 +222,13 @@ func (s *site) wantSameReports(a, b string) {
 			s.Fatalf("%s judged nothing: %+v", out, r)
 		}
 		r.RunID, r.Started, r.Finished = "", time.Time{}, time.Time{}
+		for _, table := range r.Tables {
+			if timed := slices.Index(table.Columns, "s/row"); timed >= 0 {
+				for _, row := range table.Rows {
+					row[timed] = ""
+				}
+			}
+		}
 		text, _ := json.Marshal(r)
 		texts = append(texts, strings.ReplaceAll(string(text), out, "OUT"))
 	}

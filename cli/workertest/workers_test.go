@@ -184,14 +184,14 @@ func TestMemoryDoesNotGrowWithTheTable(t *testing.T) {
 	s := newSite(t)
 	s.workers(1)
 	peak := func(rows int, out string) float64 {
-		s.must(fleettest.WriteAnswers(filepath.Join(s.dir, "answers.jsonl"), rows))
+		s.must(fleettest.WriteAnswers(filepath.Join(s.dir, "answers.jsonl"), rows, 4096))
 		p := s.start("score", "answers.jsonl", "--strategy", "overlap", "--distributed", "--out", out)
 		s.wantExit(p, 1, "")
 		s.wantEachOnce(out, rows)
 		return p.Peak()
 	}
-	// Holding the extra rows or their results would take over 30 MB. bench/workers goes on to a million.
-	if small, large := peak(20_000, "small"), peak(100_000, "large"); large > small+20 {
-		t.Errorf("%.0f MB for 20,000 rows, and %.0f MB for 100,000", small, large)
+	// Holding the extra rows or their results would take 50 MB. bench/workers goes on to a million.
+	if small, large := peak(4000, "small"), peak(16_000, "large"); large > small+25 {
+		t.Errorf("%.0f MB for 4,000 rows, and %.0f MB for 16,000", small, large)
 	}
 }

@@ -62,6 +62,7 @@ type Shift struct {
 func NewShift(ctx context.Context, worker Worker, concurrency int, limits Limits) *Shift {
 	ctx, abort := context.WithCancelCause(ctx)
 	pace := newPace(Options{Concurrency: concurrency})
+	pace.opened = true // a worker that began with one item alone would slow every short run
 	if limits != nil {
 		pace.limits = limits
 	}

@@ -179,7 +179,8 @@ func (p *Process) Peak() float64 {
 }
 
 // WriteAnswers writes a table for the score command, in which every tenth answer is made up.
-func WriteAnswers(path string, rows int) error {
+// Each id is padded to so many bytes, which makes rows large and no dearer to score.
+func WriteAnswers(path string, rows, idBytes int) error {
 	file, err := os.Create(path)
 	if err != nil {
 		return err
@@ -190,7 +191,7 @@ func WriteAnswers(path string, rows int) error {
 		if i%10 == 0 {
 			answer = "Penguins deliver parcels by moonlight."
 		}
-		fmt.Fprintf(out, `{"id":%d,"answer":%q,"context":"Order %d left the warehouse on Monday. It goes by road."}`+"\n", i, answer, i)
+		fmt.Fprintf(out, `{"id":"%0*d","answer":%q,"context":"Order %d left the warehouse on Monday. It goes by road."}`+"\n", idBytes, i, answer, i)
 	}
 	return errors.Join(out.Flush(), file.Close())
 }
