@@ -167,6 +167,24 @@ func TestOneObjectWhereNoColumnIsRequired(t *testing.T) {
 	}
 }
 
+func TestATextFileNeedsNoHeader(t *testing.T) {
+	for source, want := range map[string]string{
+		"Hi, \"you\n\nBye\n": `["Hi, \"you" "Bye"]`, "text\nBye": `["Bye"]`, "prompt\tkind\nBye\ta": `["fault"]`,
+	} {
+		var got []string
+		for row, err := range dataset.ReadFrom("questions.txt", strings.NewReader(source), spec) {
+			text := "fault"
+			if err == nil {
+				text, _ = row.Text("text")
+			}
+			got = append(got, text)
+		}
+		if fmt.Sprintf("%q", got) != want {
+			t.Errorf("%q gives %q", source, got)
+		}
+	}
+}
+
 func TestList(t *testing.T) {
 	for source, want := range map[string]string{
 		`{"text":"","label":["a",1]}`:                                           `["a" "1"] <nil>`,

@@ -103,6 +103,11 @@ func (t *table) readCSV() error {
 		}
 		return t.errorf(head[0].number, "this line is not JSON, though JSON follows; remove comments and ``` fences")
 	}
+	if column := t.soleColumn(); !header.complete && column >= 0 && len(head) > 0 && !strings.Contains(head[0].text, "\t") {
+		t.lines.unread(head...)
+		t.readPlain(column)
+		return nil
+	}
 	t.lines.unread(head[header.index:]...)
 	s := &sheet{table: t, separator: header.separator}
 	if err := s.readHeader(header.complete); err != nil {
