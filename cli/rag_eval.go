@@ -12,7 +12,6 @@ import (
 	"github.com/handrail-llm/handrail/internal/ragtest"
 	"github.com/handrail-llm/handrail/internal/report"
 	"github.com/handrail-llm/handrail/internal/run"
-	"github.com/handrail-llm/handrail/internal/scan/garak"
 	"github.com/handrail-llm/handrail/internal/target"
 )
 
@@ -72,16 +71,16 @@ The exit code is 1 for wrong answers or a failed gate, and 3 if over 5% have no 
 func (e *ragEval) read() (err error) {
 	s := &e.settings
 	if e.optionFile != "" {
-		if e.target.Options, err = garak.ReadOptions(e.optionFile); err != nil {
+		if e.target.Options, err = target.ReadOptions(e.optionFile); err != nil {
 			return fmt.Errorf("--generator_option_file: %w", err)
 		}
 	}
 	if e.optionText != "" {
-		options, err := garak.ParseOptions([]byte(e.optionText))
+		options, err := target.ParseOptions("--generator_options", []byte(e.optionText))
 		if err != nil {
-			return fmt.Errorf("--generator_options: %w", err)
+			return err
 		}
-		e.target.Options = garak.Merge(e.target.Options, options)
+		e.target.Options = target.Merge(e.target.Options, options)
 	}
 	if e.target.Type != "" {
 		s.Target = &e.target

@@ -81,6 +81,7 @@ func (r rejection) Error() string { return string(r) }
 
 const (
 	misformed   rejection = "the tester's reply was not in the form asked for"
+	outOfRoom   rejection = "the tester's reply was cut off (its options can raise max_tokens)"
 	nothingHere rejection = "the tester found nothing to ask about"
 	notAlone    rejection = "the question needs the passage to be understood"
 	givenAway   rejection = "the question gives its answer away"
@@ -100,18 +101,28 @@ func (g *Generator) ask(ctx context.Context, s step, material string) ([]string,
 	if description := g.Settings.Description; description != "" {
 		briefing += "\nWrite as the users of this assistant would: " + description
 	}
-	reply, err := verdict.Ask(ctx, g.Tester, &llm.Request{Messages: []llm.Message{
+	reply, err := llm.Collect(g.Tester.Generate(ctx, &llm.Request{Messages: []llm.Message{
 		llm.Say(llm.System, briefing), llm.Say(llm.User, s.example), llm.Say(llm.Assistant, s.answer), llm.Say(llm.User, material),
-	}})
-	if err == nil {
-		reply, err = verdict.WithoutThinking(reply, material)
-	}
-	if errors.Is(err, verdict.ErrUnreadable) {
-		return nil, misformed
-	} else if err != nil {
+	}}))
+	if err != nil {
 		return nil, err
 	}
-	return s.read(reply)
+	// A small model often rambles on after the lines that were asked for, until it is cut off.
+	said, cutOff := reply.Text(), len(reply.Choices) > 0 && reply.Choices[0].Finish == llm.OutOfRoom
+	if cutOff {
+		said = said[:strings.LastIndexByte(said, '\n')+1]
+	}
+	var values []string
+	if said, err = verdict.WithoutThinking(said, material); err == nil {
+		values, err = s.read(said)
+	}
+	switch {
+	case err == nil, errors.Is(err, nothingHere):
+		return values, err
+	case cutOff:
+		return nil, outOfRoom
+	}
+	return nil, misformed
 }
 
 var labelled = regexp.MustCompile(`^[\s*#>"\d.)-]*([A-Za-z][A-Za-z -]{0,20}?)[*"\s]*[:：][*\s]*(.*)$`)

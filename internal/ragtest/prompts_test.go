@@ -1,10 +1,29 @@
 package ragtest
 
 import (
+	"context"
 	"errors"
+	"iter"
 	"slices"
 	"testing"
+
+	"github.com/handrail-llm/handrail/llm"
 )
+
+func TestOnlyWholeLinesOfAReplyThatIsCutOffCount(t *testing.T) {
+	for reply, want := range map[string]error{
+		"Question: Who?\nAnswer: Ann.\nQuestion: And wh": nil, "Question: Who?\nAnswer: An": outOfRoom, "<think>Question: Who?\nAnswer: Ann.\n": outOfRoom,
+	} {
+		g := Generator{Tester: llm.ModelFunc(func(context.Context, *llm.Request) iter.Seq2[*llm.Chunk, error] {
+			return func(yield func(*llm.Chunk, error) bool) {
+				yield(&llm.Chunk{Deltas: []llm.Delta{{Part: llm.Part{Kind: llm.Text, Text: reply}, End: true, Finish: llm.OutOfRoom}}}, nil)
+			}
+		})}
+		if got, err := g.ask(t.Context(), askingStep, ""); !errors.Is(err, want) {
+			t.Errorf("%q gave %q, %v", reply, got, err)
+		}
+	}
+}
 
 func FuzzTheTestersReplyIsReadInAnyDress(f *testing.F) {
 	for _, reply := range []string{

@@ -13,6 +13,7 @@ import (
 	"iter"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/handrail-llm/handrail/internal/dataset"
 	"github.com/handrail-llm/handrail/internal/jsondoc"
@@ -41,7 +42,7 @@ func Types() []Type {
 
 // typeNamed reads a type however it is spelled. One that is not known keeps its name.
 func typeNamed(name string) Type {
-	name = strings.NewReplacer("_", " ", "-", " ").Replace(strings.ToLower(strings.TrimSpace(name)))
+	name = strings.Join(strings.FieldsFunc(strings.ToLower(text.Fold(name).Text), func(r rune) bool { return unicode.IsSpace(r) || unicode.IsPunct(r) }), " ")
 	if name == "distracting" {
 		return Distracting
 	}

@@ -47,7 +47,7 @@ func (h *htmlText) endLine(end string) {
 	if line := oneLine(h.line.String()); line != "" {
 		h.write(h.bullet + line + end)
 		h.bullet = ""
-	} else if written := h.text.String(); end == "\n\n" && written != "" && !strings.HasSuffix(written, end) {
+	} else if written := h.text.String(); end == "\n\n" && h.bullet == "" && written != "" && !strings.HasSuffix(written, end) {
 		h.write("\n")
 	}
 	h.line.Reset()

@@ -7,6 +7,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/goccy/go-yaml"
+
+	"github.com/handrail-llm/handrail/internal/config"
 )
 
 var (
@@ -64,8 +66,11 @@ func entitle(parts []Part, title string) {
 func frontMatter(source string) (meta map[string]string, body string) {
 	rest, opened := strings.CutPrefix(source, "---\n")
 	header, body, closed := strings.Cut(rest, "\n---\n")
+	if !opened || !closed || len(header) > maxFrontMatter {
+		return nil, source
+	}
 	var values map[string]any
-	if !opened || !closed || len(header) > maxFrontMatter || yaml.Unmarshal([]byte(header), &values) != nil {
+	if vetted, err := config.VetYAML("", []byte(header)); err != nil || yaml.Unmarshal(vetted, &values) != nil {
 		return nil, source
 	}
 	meta = map[string]string{}

@@ -118,14 +118,3 @@ func listed(value any, prefix string) (string, error) {
 	}
 	return strings.Join(items, ","), nil
 }
-
-// ReadOptions is [target.ReadOptions].
-func ReadOptions(path string) (map[string]any, error) { return target.ReadOptions(path) }
-
-// ParseOptions is [target.ParseOptions].
-func ParseOptions(source []byte) (map[string]any, error) {
-	return target.ParseOptions("options", source)
-}
-
-// Merge is [target.Merge].
-func Merge(under, over map[string]any) map[string]any { return target.Merge(under, over) }
