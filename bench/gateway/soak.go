@@ -91,8 +91,11 @@ func soak(b *bench) error {
 	faults := []error{err, tally.report(), reportGrowth(samples), gateway.stop()}
 	fmt.Printf("%.0f reloads, %.0f traces dropped, %.0f audit records lost\n",
 		page.value(`config_reloads_total{result="ok"}`), page.value("traces_dropped_total"), page.value("audit_records_failed_total"))
-	if page.value(`config_reloads_total{result="ok"}`) == 0 || page.value("audit_records_failed_total") > 0 {
-		faults = append(faults, errors.New("no reload took place, or audit records were lost"))
+	if page.value(`config_reloads_total{result="ok"}`) == 0 || page.value(`config_reloads_total{result="error"}`) > 0 {
+		faults = append(faults, errors.New("no reload took place, or one failed"))
+	}
+	if page.value("audit_records_failed_total")+page.value("traces_dropped_total") > 0 {
+		faults = append(faults, errors.New("audit records or traces were lost"))
 	}
 	if i := slices.IndexFunc(workers, func(pid int) bool { return stat(pid, 3) != "Z" }); i >= 0 {
 		faults = append(faults, fmt.Errorf("the worker %d outlived the gateway", workers[i]))
