@@ -131,7 +131,7 @@ func TestTheHomeIsPrivateAndItsLossIsNoticed(t *testing.T) {
 	}
 }
 
-// Each file in testdata was written by the first version to have its schema, and is never changed.
+// Each file in testdata has an older schema, and is never changed.
 func TestOldDatabasesOpen(t *testing.T) {
 	old, _ := filepath.Glob("testdata/schema*.db")
 	if len(old) == 0 {

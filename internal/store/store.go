@@ -2,7 +2,7 @@
 // behind charts, audit records, API keys and settings.
 //
 // Whatever a version stores, every later version opens. So a released migration is never edited,
-// and stored JSON only ever gains keys. testdata holds a database of each schema to prove it.
+// and stored JSON only ever gains keys. cli/servetest/testdata holds each release's database.
 //
 // Queries are written once, with ? for parameters, in the SQL that both databases share. Only
 // opening (sqlite.go, postgres.go) and the migrations differ.
