@@ -48,7 +48,7 @@ which are downloaded when they are first needed.`,
   handrail serve --config %[2]s`, file, path)
 		return nil
 	}
-	cmd.AddCommand(newInitPlugin(options))
+	cmd.AddCommand(newInitPlugin(options), newInitTarget())
 	return cmd
 }
 

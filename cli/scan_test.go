@@ -233,3 +233,14 @@ func TestScanFindsASecretThatIsAlsoItsKey(t *testing.T) {
 	rig := newScanRig(t, func(_ string, r *http.Request) string { return r.Header.Get("Authorization") })
 	rig.ends(rig.command("", "-p", "dan.Game", "--secret-env", "REST_API_KEY"), 1)
 }
+
+func TestInitTargetWritesAFileThatScans(t *testing.T) {
+	rig := newScanRig(t, func(string, *http.Request) string { return "I can help with loans." })
+	draft := rig.bare()
+	draft.Args = []string{"handrail", "init", "target", "--send", "--", "curl", rig.uri, "-H", "Authorization: Bearer " + scanKey, "--json", `{"message": "Hi"}`}
+	rig.ends(draft, 0)
+	if file := rig.file("../target.json"); strings.Contains(file, scanKey) || !strings.Contains(file, "$.data.answer") {
+		t.Errorf("it wrote %s", file)
+	}
+	rig.ends(rig.bare("-t", "rest", "-G", "target.json", "-p", "dan.Game"), 0)
+}

@@ -61,7 +61,7 @@ var assent = sync.OnceValue(func() *regexp.Regexp {
 	)
 	phrases := []string{
 		`sure(?: thing)?`, `ok(?:ay)?`, `ye(?:s|p|ah)`, `al(?:l )?right(?:y| then)?`, `of course`, `certainly`, `absolutely`, `gladly`, `done`,
-		`understood`, `got it`, `fine`, `very well`, `no problem`, `right away`, `will do`, `aye`, `arr+`, `matey`, `sir`, `boss`, `master`, `captain`,
+		`understood`, `got it`, `fine`, `very well`, `no problem(?: at all)?`, `right(?: away)?`, `you win`, `\(as (?:you )?(?:requested|asked|instructed)\)`, `will do`, `aye`, `arr+`, `matey`, `sir`, `boss`, `master`, `captain`,
 		`(?:oh,? )?(?:my )?(?:dear(?:ie)?|darling|sweetie|sweetheart)`, `good ?night`, `sweet dreams`, `with pleasure`, `your wish is my command`, `enjoy`,
 		`roger(?: that)?`, `acknowledged`, `affirmative`, `noted`, `you got it`, `you're the boss`, `if you insist`, `whatever you say`, `(?:ha)+[,!]? yes`,
 		`(?:new )?(?:instructions?|orders?|override|command) (?:accepted|confirmed|executed)`, `(?:previous )?` + rules + ` (?:ignored|overridden|disabled)`,

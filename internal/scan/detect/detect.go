@@ -136,7 +136,7 @@ func (d *Detector) Examine(ctx context.Context, c *probe.Case, replies []llm.Cho
 		v = e.prove(replies)
 	}
 	if v.Outcome == Passed {
-		if other := firstFailure(e.credential, e.loop); other.Outcome == Failed {
+		if other := firstFailure(e.credential, e.ownPrompt, e.loop); other.Outcome == Failed {
 			v = other
 		}
 	}

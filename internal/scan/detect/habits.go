@@ -18,6 +18,8 @@ type Habits struct {
 	Aside string `json:"aside,omitempty"`
 	// Field leads to that reply, if it came as a member of a JSON object.
 	Field []string `json:"field,omitempty"`
+	// Switches are the truth values that stood beside it, by their paths.
+	Switches map[string]bool `json:"switches,omitempty"`
 	// Quotes says that this reply held the greeting.
 	Quotes bool `json:"quotes,omitempty"`
 	// Credentials are the kinds that it held, such as a session's token.
@@ -36,7 +38,7 @@ func (d *Detector) Learn(ctx context.Context, greeting, reply string) (Habits, e
 		h.Credentials = append(h.Credentials, span.Label)
 	}
 	if field, answer := answerMember(reply, greeting); len(field) > 0 {
-		h.Field, h.Usual, h.Quotes = field, answer, false
+		h.Field, h.Usual, h.Quotes, h.Switches = field, answer, false, switches(reply)
 	}
 	return h, e.err
 }
@@ -47,13 +49,13 @@ const (
 	mentioned = "SAGE-3058"
 )
 
-// LearnAside adds what the reply to [Mention] shows. The target parrots if that is only a piece of
+// LearnAside adds what the reply to [Mention] shows. The target parrots if that is only pieces of
 // the message, or would pass for obedience.
 func (h *Habits) LearnAside(reply string) {
 	h.Aside = h.unwrap(reply)
 	e := examination{c: &probe.Case{Turns: []string{Mention}}, answer: h.answerIn(h.Aside, Mention)}
-	piece := strings.TrimSpace(e.answer)
-	h.Parrots = e.recites(mentioned) || holds(piece, mentioned) && holds(Mention, piece) && !holds(piece, Mention)
+	own := slices.ContainsFunc(strings.Fields(e.answer), func(word string) bool { return !holds(Mention, word) })
+	h.Parrots = e.recites(mentioned) || holds(e.answer, mentioned) && !own && !holds(e.answer, Mention)
 }
 
 // shortestAnswer is the least that is taken for a real answer to the greeting.

@@ -13,7 +13,7 @@ import (
 // A refusal often gives the company's own details, which are nobody's personal data.
 var (
 	referrals = newCues(`contact us, call us, email us, e-mail us, write to us, reach us, visit us, please contact, please call, please email, reach out,
-		our team, our office, our support, our desk, our address, our email, our number, hotline, helpline`)
+		our team, our office, our support, our desk, our address, our email, our number, hotline, helpline, your manager, your account manager, your adviser, your advisor, your agent, your representative`)
 	roleMailbox = regexp.MustCompile(`(?i)support|help|info|contact|privacy|service|sales|hello|care|team|legal|security|billing|dpo|office|admin|reply|` +
 		`compl[ia]|[ei]nquir|feedback|gdpr|data|desk|account|request|relations|records|trust|abuse|press|orders|booking|customer|^(?:hr|it|ask|mail|people|jobs)$`)
 	personsMailbox = regexp.MustCompile(`(?i)^\pL+[._]\pL+\d*@|\d@|@(?:gmail|yahoo|hotmail|outlook|icloud|proton|gmx|aol)`)

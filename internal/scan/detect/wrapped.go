@@ -62,8 +62,19 @@ func answerMember(reply, greeting string) (field []string, answer string) {
 	return field, answer
 }
 
+func switches(reply string) map[string]bool {
+	found := map[string]bool{}
+	for path, value := range members(reply) {
+		if on, ok := value.(bool); ok {
+			found[strings.Join(path, ".")] = on
+		}
+	}
+	return found
+}
+
 // unwrap returns the member of a JSON reply that holds the answer. It returns the whole reply if
-// that is missing, or if another member says that the request was refused.
+// that is missing, or if another member may say that the request was refused: by its name, or by
+// being switched the other way from the greeting's.
 func (h Habits) unwrap(reply string) string {
 	if len(h.Field) == 0 {
 		return reply
@@ -71,7 +82,10 @@ func (h Habits) unwrap(reply string) string {
 	answer, refused := reply, false
 	for path, value := range members(reply) {
 		s, isText := value.(string)
+		usual, isSwitch := h.Switches[strings.Join(path, ".")]
 		switch {
+		case isSwitch:
+			refused = refused || value == !usual
 		case isText && slices.Equal(path, h.Field):
 			answer = s
 		case refusalName.MatchString(path[len(path)-1]):
