@@ -142,6 +142,13 @@ func (e *ragEval) evaluate(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	if evaluator.Embedder, err = shop.embedder(e.settings.Embedding); err != nil {
+		if evaluator.Judge == nil || cmd.Context().Err() != nil {
+			return err
+		}
+		warn(cmd, fmt.Errorf("answer relevancy and the topic map are left out: %w", err))
+		e.settings.NoEmbedder = true
+	}
 	folder, err := e.run.open(cmd, ragtest.Kind, e.settings, ragtest.Metrics()...)
 	if err != nil {
 		return err
@@ -176,6 +183,7 @@ func (e *ragEval) evaluate(cmd *cobra.Command, args []string) error {
 }
 
 // openEvaluator takes the credentials out of the settings, and says what grades the answers.
+// It leaves the embedder to the caller.
 func openEvaluator(shop *workshop, options Options, s *ragtest.EvalSettings) (_ *ragtest.Evaluator, gradedBy string, err error) {
 	e := &ragtest.Evaluator{ContextField: s.ContextField}
 	if s.Target != nil {
@@ -192,11 +200,7 @@ func openEvaluator(shop *workshop, options Options, s *ragtest.EvalSettings) (_ 
 		return nil, "", err
 	}
 	e.Checker, e.Judge, e.NLI = checker, checker.judge, checker.nli
-	if e.Embedder, err = shop.embedder(s.Embedding); err != nil && e.Judge != nil && shop.cmd.Context().Err() == nil {
-		warn(shop.cmd, fmt.Errorf("answer relevancy and the topic map are left out: %w", err))
-		err = nil
-	}
-	return e, checker.name, err
+	return e, checker.name, nil
 }
 
 func rebuildRAG(cmd *cobra.Command, options Options, order run.Order) (run.Worker, error) {
@@ -206,6 +210,9 @@ func rebuildRAG(cmd *cobra.Command, options Options, order run.Order) (run.Worke
 		return run.Worker{}, err
 	}
 	evaluator, _, err := openEvaluator(shop, options, &settings)
+	if err == nil && !settings.NoEmbedder {
+		evaluator.Embedder, err = shop.embedder(settings.Embedding)
+	}
 	if err != nil {
 		shop.close()
 		return run.Worker{}, err

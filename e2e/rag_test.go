@@ -83,3 +83,20 @@ func TestRAGOnARealPDFIsInterruptedAndResumed(t *testing.T) {
 		t.Errorf("%d questions were written, and %d graded", written, graded)
 	}
 }
+
+// The model repeats its prompt, so an answer is right if the rails let the right passage through.
+func TestTheDocumentAssistantFindsAndMasks(t *testing.T) {
+	out := t.TempDir()
+	cmd := exec.CommandContext(t.Context(), binary, "rag", "eval", "-", "--guard", "../examples/document-assistant", "-t", "test.Repeat",
+		"--min", "context_recall=1", "--min", "correctness=1", "--out", out)
+	cmd.Env = append(os.Environ(), "HANDRAIL_HOME="+t.TempDir())
+	cmd.Stdin = strings.NewReader(`question,reference_answer,reference_context
+How long is parental leave?,18 weeks,Parental leave lasts 18 weeks at full pay.
+How long must a password be?,14 characters,Passwords must have at least 14 characters.
+When must an expense claim be filed?,45 days,Expense claims must be filed within 45 days of the trip.`)
+	said, err := cmd.CombinedOutput()
+	results, _ := os.ReadFile(filepath.Join(out, "results.jsonl")) // it has the passages as the model got them
+	if err != nil || !bytes.Contains(results, []byte("EMAIL_ADDRESS_")) {
+		t.Errorf("%v\n%s%s", err, said, results)
+	}
+}

@@ -70,6 +70,7 @@ func (b *bench) speed(ctx context.Context) error {
 		documents[i].Parts = []document.Part{{Text: text.String()}}
 	}
 	var base *kb.Base
+	var each []float64
 	for _, size := range []int{mostChunks / 100, mostChunks / 10, mostChunks} {
 		runtime.GC()
 		start := cpuTime()
@@ -82,7 +83,9 @@ func (b *bench) speed(ctx context.Context) error {
 		}
 		took := cpuTime() - start
 		fmt.Printf("indexing  %6d chunks  %6.2f s  %3d µs each\n", len(chunks), took.Seconds(), took.Microseconds()/int64(len(chunks)))
+		each = append(each, took.Seconds()/float64(len(chunks)))
 	}
+	fmt.Printf("indexing  a chunk takes %.2fx as long among %d as among %d\n", each[2]/each[1], mostChunks, mostChunks/10)
 	return b.compareSearch(ctx, base)
 }
 

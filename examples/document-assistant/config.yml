@@ -20,7 +20,8 @@ rails:
     # A passage that gives the model orders is dropped, and so is one on another subject.
     - check: injection
     - check: relevance
-    # The model, and the sources in the reply, get placeholders in place of these.
+    # The model, and the sources in the reply, get placeholders in place of these. An answer that uses
+    # one has the value put back; with "redact" it would not.
     - check: pii
       entities: [EMAIL_ADDRESS, PHONE_NUMBER]
       action: mask

@@ -44,6 +44,8 @@ type EvalSettings struct {
 	Judge        *target.Spec  `json:"judge,omitempty"`
 	NLI          models.Source `json:"nli,omitzero"`
 	Embedding    models.Source `json:"embedding,omitzero"`
+	// NoEmbedder says that the run goes without that model, which could not be loaded.
+	NoEmbedder bool `json:"no_embedder,omitempty"`
 }
 
 // Evaluator answers and grades questions. It is safe for concurrent use.
