@@ -32,20 +32,24 @@ import (
 
 type object = map[string]any
 
+// verbatim keeps 2.0 from becoming 2.
+type verbatim = map[string]json.RawMessage
+
 type testCase struct {
 	Name, Folder string
 	Files        map[string]string
-	Guardrails   object
+	Guardrails   verbatim
 	Turns        []turn
 }
 
 type turn struct {
-	User                *string
-	Messages, Model     []any
-	History             *bool
-	Guardrails, Request object
-	Path                string
-	Expect              struct {
+	User            *string
+	Messages, Model []any
+	History         *bool
+	Guardrails      verbatim
+	Request         object
+	Path            string
+	Expect          struct {
 		Status       int
 		Reply, Calls any
 		Rails        []string
@@ -176,7 +180,7 @@ func (c *testCase) play(t *testing.T, gateway http.Handler, model *scripted) {
 		if turn.User != nil {
 			messages = append(messages, object{"role": "user", "content": *turn.User})
 		}
-		guardrails := object{"config_id": "case"}
+		guardrails := verbatim{"config_id": json.RawMessage(`"case"`)}
 		maps.Copy(guardrails, c.Guardrails)
 		maps.Copy(guardrails, turn.Guardrails)
 		request := object{"model": "test-model", "messages": messages, "guardrails": guardrails}

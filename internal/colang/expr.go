@@ -1,7 +1,7 @@
 package colang
 
 import (
-	"maps"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -17,8 +17,8 @@ func constant(v any) expr { return func(Vars) any { return v } }
 type exprParser struct {
 	tokens []token
 	depth  int
-	// read is told of each variable.
-	read func(name string)
+	// read is told of each variable, and doom of each part that is sure to fail if it is reached.
+	read, doom func(string)
 	// dataOnly refuses all but literals.
 	dataOnly bool
 }
@@ -196,15 +196,41 @@ func (p *exprParser) postfix(of expr) expr {
 		if !p.take("(") {
 			return p.postfix(func(v Vars) any { return attribute(of(v), name.text) })
 		}
-		method, args := methods[name.text], p.list(")")
+		method := methods[name.text]
+		args, named := p.callArguments(name.text)
 		if method == nil {
-			fail("there is no method %.40q%s", name.text, text.Hint(name.text, slices.Sorted(maps.Keys(methods))))
+			fail("there is no method %.40q%s", name.text, text.Hint(name.text, Methods()))
 		}
-		return p.postfix(func(v Vars) any { return method(call{name.text, of(v), args(v).([]any)}) })
+		return p.postfix(func(v Vars) any { return method(call{name.text, of(v), args(v).([]any), named(v).(map[string]any)}) })
 	case p.take("["):
 		return p.postfix(p.subscript(of))
 	}
 	return of
+}
+
+// callArguments reads a method's arguments. Only format keeps their names.
+func (p *exprParser) callArguments(method string) (positional, named expr) {
+	var (
+		items []expr
+		pairs [][2]expr
+	)
+	p.items(")", func() {
+		if p.tokens[0].kind != tokenWord || p.tokens[1].text != "=" {
+			items = append(items, p.expression())
+			return
+		}
+		name := p.next().text
+		p.next()
+		switch at := slices.Index([]string{"sep", "maxsplit"}, name); {
+		case method == "format":
+			pairs = append(pairs, [2]expr{constant(name), p.expression()})
+		case at >= len(items) && strings.HasSuffix(method, "split"):
+			items = append(append(items, slices.Repeat([]expr{constant(nil)}, at-len(items))...), p.expression())
+		default:
+			fail("give this argument of .%.40s() without its name", method)
+		}
+	})
+	return listOf(items), dictOf(pairs)
 }
 
 func (p *exprParser) subscript(of expr) expr {
@@ -237,6 +263,10 @@ func (p *exprParser) items(closer string, item func()) {
 
 func (p *exprParser) list(closer string, items ...expr) expr {
 	p.items(closer, func() { items = append(items, p.expression()) })
+	return listOf(items)
+}
+
+func listOf(items []expr) expr {
 	return func(v Vars) any {
 		values := make([]any, len(items))
 		for i, item := range items {
@@ -253,6 +283,10 @@ func (p *exprParser) dict() expr {
 		p.expect(":")
 		pairs = append(pairs, [2]expr{key, p.expression()})
 	})
+	return dictOf(pairs)
+}
+
+func dictOf(pairs [][2]expr) expr {
 	return func(v Vars) any {
 		fields := make(map[string]any, len(pairs))
 		for _, pair := range pairs {
@@ -293,8 +327,11 @@ func (p *exprParser) atom() expr {
 		return func(v Vars) any { return length(operand(v)) }
 	case t.kind == tokenEnd || !isName(t.text):
 		fail("expected a value before %s", t.text)
-	case p.at("("):
-		fail("there is no function %.40q: the only one is len; use an action for anything else", t.text)
+	case p.take("("): // NeMo Guardrails runs the rest of such a folder
+		message := fmt.Sprintf("there is no function %.40q: the only one is len; use an action for anything else", t.text)
+		p.list(")")
+		p.doom(message)
+		return func(Vars) any { panic(fault(message)) }
 	default:
 		fail("%.40q is not a value; write $%.40s for a variable, or put text in quotes", t.text, t.text)
 	}

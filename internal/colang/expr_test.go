@@ -21,7 +21,9 @@ var expressions = map[string]string{
 	`["k" in {"k": 1}, 2 not in [1], "é" in $s, {}.get("k", 3)]`:   "[True, True, True, 3]",
 	`"%s has %d, %.1f%%" % ($s, 3, 2.26)`:                          "héllo has 3, 2.3%",
 	`f"{$s}! {1 / 3:.2f} {{x}}"`:                                   "héllo! 0.33 {x}",
-	`"a # b" 'c'`:                                                  "a # bc",
+	`"{} has {n:.1f}, {0}{{}}".format($s, n=2)`:                    "héllo has 2.0, héllo{}",
+	`["a b c".split(" ", maxsplit=1), "a b c".split(maxsplit=1)]`:  "[['a', 'b c'], ['a', 'b c']]",
+	`"a # b" 'c'`: "a # bc",
 }
 
 func evaluate(t *testing.T, source string, vars colang.Vars) (any, error) {
@@ -44,7 +46,7 @@ func TestExpressionsGiveWhatPythonGives(t *testing.T) {
 
 func TestAFailedExpressionHasItsLineAndQuotesNoValue(t *testing.T) {
 	for source, want := range map[string]string{
-		"1 / 0": "division by zero", "$unset + 1": "None + a number", "$s[99]": "outside text", `{"a": 1}[$s]`: "no such key",
+		"1 / 0": "division by zero", "open($s)": `no function "open"`, "$unset + 1": "None + a number", "$s[99]": "outside text", `{"a": 1}[$s]`: "no such key",
 		"$unset.lower()": "does not work with None", "9 ** 99": "too large", `"%d" % $s`: "cannot write text", "$s * 99999999": "larger than",
 	} {
 		_, err := evaluate(t, source, colang.Vars{"s": "private"})

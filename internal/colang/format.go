@@ -3,6 +3,7 @@ package colang
 import (
 	"fmt"
 	"regexp"
+	"strconv"
 	"strings"
 )
 
@@ -65,17 +66,44 @@ var (
 	fieldForm  = regexp.MustCompile(`:(0?\d{0,3}(?:\.\d{1,2})?)([sdxfe])$`)
 )
 
+func cutForm(field string) (name, flags, verb string) {
+	if form := fieldForm.FindStringSubmatch(field); form != nil {
+		return strings.TrimSuffix(field, form[0]), form[1], form[2]
+	}
+	return field, "", "s"
+}
+
+// formatBraces is the method format. A field only picks an argument, so the text may be anyone's.
+func formatBraces(c call) any {
+	next, size := 0, len(c.text())
+	return braceField.ReplaceAllStringFunc(c.text(), func(field string) string {
+		if field[0] == field[1] {
+			return field[:1]
+		}
+		name, flags, verb := cutForm(field[1 : len(field)-1])
+		var value any
+		if at, notNumber := strconv.ParseInt(name, 10, 64); notNumber == nil {
+			value = index(c.args, at)
+		} else if name != "" {
+			value = index(c.named, name)
+		} else {
+			value, next = index(c.args, int64(next)), next+1
+		}
+		text := formatted(value, flags, verb)
+		size += len(text)
+		allow(float64(size))
+		return text
+	})
+}
+
 // interpolation compiles the text of an f-string, as in f"{$price:.2f} euros".
 func (p *exprParser) interpolation(source string) expr {
 	result, from := constant(""), 0
 	for _, at := range braceField.FindAllStringIndex(source, maxTokens) {
 		field, value := source[at[0]+1:at[1]-1], constant(source[at[0]:at[0]+1])
 		if source[at[0]] != source[at[0]+1] {
-			flags, verb := "", "s"
-			if form := fieldForm.FindStringSubmatch(field); form != nil {
-				field, flags, verb = strings.TrimSuffix(field, form[0]), form[1], form[2]
-			}
-			inner := (&exprParser{tokens: scan(field), depth: p.depth, read: p.read}).whole()
+			field, flags, verb := cutForm(field)
+			inner := (&exprParser{tokens: scan(field), depth: p.depth, read: p.read, doom: p.doom}).whole()
 			value = func(v Vars) any { return formatted(inner(v), flags, verb) }
 		}
 		result, from = binary("+", binary("+", result, constant(source[from:at[0]])), value), at[1]

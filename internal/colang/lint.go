@@ -88,6 +88,7 @@ func Likeness(name string, known []string) string {
 const maxFindings = 100
 
 func (l *linter) flow(flow *Flow) {
+	l.warnings = append(l.warnings, flow.doomed[:min(len(flow.doomed), max(0, maxFindings-len(l.warnings)))]...)
 	landings := map[int]bool{}
 	for _, op := range flow.Ops {
 		landings[op.target] = true

@@ -58,7 +58,8 @@ const FallbackPriority = 0.9
 // Every event goes to every flow. One that it matches runs on, through assignments, conditions
 // and subflows, until it must wait or has a step for the host. The host takes the [Machine.Next]
 // step and reports with [Machine.Done]. Flows whose own step lost are then abandoned, unless the
-// winner is an extension. Flows that waited for another intent are paused until the winner ends.
+// winner is an extension (see [Machine.spares]). Flows that waited for another intent are paused
+// until the winner ends.
 //
 // After an error, which is always an [*Error], the machine must not be used again.
 type Machine struct {
@@ -68,6 +69,10 @@ type Machine struct {
 	alone        bool
 	events, work int
 	at           Pos
+	// spoke says that the latest event was a bot's step.
+	spoke bool
+	// fallback stands for asking the model, which competes for the next step as a flow does.
+	fallback *Instance
 }
 
 // Step is what a flow wants done.
@@ -109,7 +114,7 @@ func (m *Machine) head(in *Instance) (*Flow, *Op) {
 func (m *Machine) winner() (best *Instance, priority float64) {
 	for i := range m.Running {
 		if in := &m.Running[i]; in.PausedBy == 0 && len(in.Stack) > 0 && !in.aborted {
-			if flow, op := m.head(in); op.Kind <= Stop && (best == nil || flow.Priority > priority) {
+			if flow, op := m.head(in); op.Kind <= Stop && (best == nil || flow.Priority > priority || flow.Priority == priority && m.spoke) {
 				best, priority = in, flow.Priority
 			}
 		}
@@ -123,8 +128,12 @@ func (m *Machine) Decided() bool {
 	return best != nil && priority >= FallbackPriority
 }
 
+// Unanswered reports whether the user's intent still has no answer: no step has been taken since,
+// or only those of extensions that have ended.
+func (m *Machine) Unanswered() bool { return m.fallback != nil && m.fallback.PausedBy == 0 }
+
 // Next returns the step of the flow with the highest priority, or nil. Of equals, the one that
-// started first wins.
+// started first wins, except that after a bot's step NeMo Guardrails takes the last.
 func (m *Machine) Next() (step *Step, err error) {
 	defer catch(&m.at, &err)
 	best, _ := m.winner()
@@ -155,14 +164,14 @@ func (m *Machine) Done(step *Step, event Event) (err error) {
 		fail("the turn passed the limit of %d events here; look for a loop that never ends", MaxEvents)
 	}
 	m.Vars["event"] = event
-	kind, extension := event["type"], 0
-	if i := slices.IndexFunc(m.Running, func(in Instance) bool { return step != nil && in.ID == step.instance }); i >= 0 {
-		if step.Flow.Extension || m.program.flows[m.Running[i].Stack[0].Flow].Extension {
-			extension = step.instance
-		}
-	}
+	kind := event["type"]
+	m.spoke = kind == BotIntent
 	busy := map[string]bool{}
-	var passedOver []int
+	var (
+		stepped    *Instance
+		lost       []*Instance
+		passedOver []int
+	)
 	for i := range m.Running {
 		in := &m.Running[i]
 		if busy[in.Stack[0].Flow] = true; in.PausedBy != 0 {
@@ -172,17 +181,26 @@ func (m *Machine) Done(step *Step, event Event) (err error) {
 		case step != nil && in.ID == step.instance:
 			in.Stack[len(in.Stack)-1].At++
 			m.run(in, true)
-			if step.Kind == Create && len(in.Stack) > 0 { // a flow may wait for its own event
+			if stepped = in; step.Kind == Create && len(in.Stack) > 0 { // a flow may wait for its own event
 				m.offer(in, event)
 			}
 		case m.offer(in, event):
 		case op.Kind == Wait && kind == UserIntent:
 			in.aborted, passedOver = flow.Continuous, append(passedOver, i)
-		case op.Kind != Wait && extension != 0:
-			in.PausedBy = extension
 		case op.Kind != Wait && (step != nil || kind == UserIntent || kind == BotIntent):
-			in.aborted = true
+			lost = append(lost, in)
 		}
+	}
+	if m.Unanswered() && (step != nil || kind == BotIntent) {
+		lost = append(lost, m.fallback)
+	}
+	for _, in := range lost {
+		if in.aborted = !m.spares(step, stepped); !in.aborted {
+			in.PausedBy = stepped.ID
+		}
+	}
+	if kind == UserIntent {
+		m.fallback = &Instance{}
 	}
 	if !m.alone {
 		m.start(event, busy)
@@ -194,6 +212,19 @@ func (m *Machine) Done(step *Step, event Event) (err error) {
 	}
 	m.sweep()
 	return nil
+}
+
+// spares reports whether the flows that lost to a step go on once its flow is over. As in NeMo
+// Guardrails, an extension spares them by its last step, or by an action that another step follows.
+func (m *Machine) spares(step *Step, by *Instance) bool {
+	if by == nil || !step.Flow.Extension {
+		return false
+	}
+	if len(by.Stack) == 0 {
+		return true
+	}
+	_, next := m.head(by)
+	return step.Kind != Say && next.Kind <= Stop
 }
 
 func (m *Machine) start(event Event, busy map[string]bool) {
@@ -221,15 +252,25 @@ func (m *Machine) sweep() {
 	for {
 		i := slices.IndexFunc(m.Running, func(in Instance) bool { return in.aborted || len(in.Stack) == 0 })
 		if i < 0 {
-			return
+			break
 		}
 		over := m.Running[i]
 		m.Running = slices.Delete(m.Running, i, i+1)
 		for j := range m.Running {
-			if in := &m.Running[j]; in.PausedBy == over.ID {
-				in.PausedBy, in.aborted = 0, in.aborted || over.aborted
-			}
+			m.Running[j].resumeAfter(over)
 		}
+		if m.fallback != nil {
+			m.fallback.resumeAfter(over)
+		}
+	}
+	if m.fallback != nil && m.fallback.aborted {
+		m.fallback = nil
+	}
+}
+
+func (in *Instance) resumeAfter(over Instance) {
+	if in.PausedBy == over.ID {
+		in.PausedBy, in.aborted = 0, in.aborted || over.aborted
 	}
 }
 
@@ -251,6 +292,7 @@ func (m *Machine) match(op *Op, at int, event Event) int {
 		op.Kind == Execute && event["type"] == ActionFinished && event["action_name"] == op.Name {
 		return at + 1
 	}
+	anyIntent := -1 // a case that names the intent comes before one for any
 cases:
 	for _, c := range op.cases {
 		if event["type"] != c.event || c.intent != "" && event["intent"] != c.intent {
@@ -262,9 +304,13 @@ cases:
 				continue cases
 			}
 		}
-		return c.target
+		if c.event != UserIntent || c.intent != "" {
+			return c.target
+		} else if anyIntent < 0 {
+			anyIntent = c.target
+		}
 	}
-	return -1
+	return anyIntent
 }
 
 // run executes an instance up to its next step or wait, or to its end. A flow that has not

@@ -11,9 +11,10 @@ import (
 
 // call is a method's receiver and arguments.
 type call struct {
-	name string
-	self any
-	args []any
+	name  string
+	self  any
+	args  []any
+	named map[string]any
 }
 
 // arg returns nil for an argument that was left out.
@@ -85,6 +86,7 @@ var methods = map[string]func(call) any{
 	"zfill":      zeroFill,
 	"splitlines": splitLines,
 	"join":       join,
+	"format":     formatBraces,
 	"get": func(c call) any {
 		if value, found := want[map[string]any](c, c.self)[Text(c.arg(0))]; found {
 			return value
@@ -94,6 +96,15 @@ var methods = map[string]func(call) any{
 	"keys":   entries(func(key string, _ any) any { return key }),
 	"values": entries(func(_ string, value any) any { return value }),
 	"items":  entries(func(key string, value any) any { return []any{key, value} }),
+}
+
+// Methods returns the names of the methods that values have, in order.
+func Methods() []string { return slices.Sorted(maps.Keys(methods)) }
+
+// CallMethod calls one of [Methods] on a value.
+func CallMethod(name string, self any, args []any) (value any, err error) {
+	defer catch(&Pos{}, &err)
+	return methods[name](call{name: name, self: self, args: args}), nil
 }
 
 var letters = regexp.MustCompile(`\pL+`)
@@ -202,7 +213,7 @@ func rsplit(c call) any {
 		}
 		return slice(want[string](c, v), nil, nil, int64(-1))
 	}
-	pieces := split(call{c.name, reversed(c.text()), []any{reversed(c.arg(0)), c.arg(1)}}).([]any)
+	pieces := split(call{c.name, reversed(c.text()), []any{reversed(c.arg(0)), c.arg(1)}, nil}).([]any)
 	slices.Reverse(pieces)
 	for i := range pieces {
 		pieces[i] = reversed(pieces[i])

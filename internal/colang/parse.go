@@ -132,7 +132,7 @@ func (p *parser) phrases(name, fallback string) *Phrases {
 		if word, _ := cutWord(p.advance()); word == "if" || word == "define" {
 			fail("expected text in quotes, not %q; a message chooses its words with {%% if %%}, and each definition starts in the margin", word)
 		}
-		phrases.Texts = append(phrases.Texts, unquote(p.line.text))
+		phrases.Texts = append(phrases.Texts, strings.TrimSpace(unquote(p.line.text)))
 	}
 	return phrases
 }

@@ -33,7 +33,6 @@ var broken = map[string]string{
 	"define flow\n  user a\n  if $a = 1\n    stop":                `3:3: unexpected "="; write == to compare`,
 	"define flow\r\n  user a\r\n\r\n  $a = (1 + \r\n":             "4:3: expected a value",
 	"define flow\n  $a = name":                                    "2:3: \"name\" is not a value; write $name",
-	"define flow\n  $a = open(\"x\")":                             `2:3: there is no function "open"`,
 	"define flow\n  $a = $b.lowre()":                              `did you mean "lower"`,
 	"define flow\n  $a.b = 1":                                     "2:3: expected an assignment to a whole variable",
 	"define flow\n  execute look(1)":                              "2:3: give each argument a name",
@@ -71,7 +70,7 @@ define flow
   do helper
   bot welcom
 define flow meant as a rail
-  $ok = execute look
+  $ok = execute look(n=int($n))
 `)
 	faults, warnings, advice := program.Lint([]*colang.Flow{program.Flow("listed")})
 	for _, c := range []struct {
@@ -79,7 +78,7 @@ define flow meant as a rail
 		want []string
 	}{
 		{faults, []string{`:10:3: there is no subflow "helpr"; define it; did you mean "helper"?`}},
-		{warnings, []string{`:7:1: the subflow "unused" never runs`, ":13:3: this line never runs", `:18:1: the flow "meant as a rail" waits for nothing`}},
+		{warnings, []string{`:7:1: the subflow "unused" never runs`, ":13:3: this line never runs", `:19:3: each turn that comes here fails: there is no function "int"`, `:18:1: the flow "meant as a rail" waits for nothing`}},
 		{advice, []string{`:15:3: the intent "gret" has no examples`, `did you mean "welcome"?`, `:5:1: no flow says the message "forgotten"`}},
 	} {
 		if len(c.got) != len(c.want) {

@@ -34,6 +34,9 @@ type Flow struct {
 	Ops                                      []Op
 	// Reads are the variables that the flow may read before it has set them.
 	Reads []string
+
+	// doomed are the faults that fail a turn only if it comes to them.
+	doomed []*Error
 }
 
 // Kind says what an [Op] does.
@@ -186,8 +189,13 @@ func (f *Flow) StopsAfter(at int, orEnds bool) bool {
 }
 
 // FollowsBot reports whether the flow opens with "bot ...", and so runs once a message is said.
-func (f *Flow) FollowsBot() bool {
-	return len(f.Ops) > 0 && f.Ops[0].Kind == Wait && f.Ops[0].cases[0].event == BotIntent
+func (f *Flow) FollowsBot() bool { return f.opensWith(BotIntent) }
+
+// FollowsUser reports whether the flow opens with "user ...".
+func (f *Flow) FollowsUser() bool { return f.opensWith(UserIntent) }
+
+func (f *Flow) opensWith(event string) bool {
+	return len(f.Ops) > 0 && f.Ops[0].Kind == Wait && f.Ops[0].cases[0].event == event
 }
 
 // Constant returns an argument that is the same whatever the variables hold, or else nil.

@@ -38,7 +38,10 @@ func (p *parser) read(name string) {
 }
 
 func (p *parser) scan(source string) *exprParser {
-	return &exprParser{tokens: scan(source), read: p.read}
+	doom := func(message string) {
+		p.flow.doomed = append(p.flow.doomed, p.line.pos.errorf("each turn that comes here fails: %s", message))
+	}
+	return &exprParser{tokens: scan(source), read: p.read, doom: doom}
 }
 
 func (p *parser) block(header line) {
@@ -193,10 +196,16 @@ func (p *parser) do(source string) {
 
 // inline reads a name with the texts that define it in place: in quotes after it, or below it.
 func (p *parser) inline(source string, into *[]*Phrases) string {
+	source = strings.TrimPrefix(source, "says ")
+	if match := withArguments.FindStringSubmatch(source); match != nil && !strings.Contains(match[1], `"`) {
+		source = match[1] // NeMo Guardrails reads these, to no effect
+	}
 	phrases := &Phrases{Pos: p.line.pos, Name: Name(source)}
 	if quote := strings.IndexByte(source, '"'); quote >= 0 {
 		if phrases.Texts = []string{unquote(source[quote:])}; quote > 0 {
 			phrases.Name = Name(source[:quote])
+		} else {
+			phrases.Name = Name(phrases.Texts[0])
 		}
 	}
 	for p.within(p.line) && p.lines[0].quoted() {
@@ -287,10 +296,19 @@ func (p *parser) conditional(outer line, condition string) {
 	p.land(ends...)
 }
 
+// nextWhen is [parser.otherwise] for "when", whose "else" may be left out.
+func (p *parser) nextWhen(outer line) (word, rest string, found bool) {
+	if p.within(outer) && strings.HasPrefix(p.lines[0].text, "when ") {
+		word, rest = cutWord(p.advance())
+		return word, rest, true
+	}
+	return p.otherwise(outer)
+}
+
 func (p *parser) when(outer line, source string) {
 	wait := p.emit(Op{Kind: Wait})
 	var ends []int
-	for word, more := "when", true; more; word, source, more = p.otherwise(outer) {
+	for word, more := "when", true; more; word, source, more = p.nextWhen(outer) {
 		if word == "" {
 			source = "user ..."
 		} else if word != "when" {

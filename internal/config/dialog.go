@@ -29,7 +29,7 @@ type Dialog struct {
 	LowestTemperature float64
 
 	Passthrough, SingleCall, MultiStep, Exceptions bool
-	// SingleCallOnly says that a single call which cannot be read is not made up for by several.
+	// SingleCallOnly says that a single call which gives no intent is not made up for by several.
 	SingleCallOnly bool
 	// EmbeddingsOnly lets the nearest example decide the intent, if it scores Threshold or more.
 	EmbeddingsOnly bool
@@ -137,7 +137,7 @@ var dialogRailKeys = keys[loader]{
 	section("dialog", "How the user's intent is found.", keys[loader]{
 		section("single_call", "Ask for the intent, the step and the message in one call.", keys[loader]{
 			{"enabled", aBoolean, "Turn it on.", func(l *loader, v *node) { l.config.Dialog.SingleCall = v.is(true) }},
-			dialogKey("fallback_to_multiple_calls", aBoolean, "Ask again step by step if the reply cannot be read. The default is true.",
+			dialogKey("fallback_to_multiple_calls", aBoolean, "Ask again step by step if the reply has no intent. The default is true.",
 				func(d *Dialog, v *node) { d.SingleCallOnly = v.is(false) }),
 		}),
 		section("user_messages", "How the examples of intents are used.", keys[loader]{

@@ -64,9 +64,11 @@ func (n *node) data() any {
 		return items
 	case mapping:
 		return n.fields()
-	default:
-		return n.value
 	}
+	if n.value == nil { // as in a rail, which is conformed apart
+		return n.inferred()
+	}
+	return n.value
 }
 
 func (n *node) fields() map[string]any {

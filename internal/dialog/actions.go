@@ -1,8 +1,6 @@
 package dialog
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"strings"
@@ -10,9 +8,7 @@ import (
 
 	"github.com/handrail-llm/handrail/action"
 	"github.com/handrail-llm/handrail/internal/colang"
-	"github.com/handrail-llm/handrail/internal/kb"
 	"github.com/handrail-llm/handrail/internal/prompt"
-	"github.com/handrail-llm/handrail/llm"
 	"github.com/handrail-llm/handrail/trace"
 )
 
@@ -123,7 +119,10 @@ func (x *run) call(name string, args map[string]any) (result action.Result, err 
 	own, isOwn := x.actions[name]
 	switch {
 	case isOwn:
-		if result, err = x.callOwn(own, args); err != nil {
+		host := &actionHost{run: x}
+		if result, err = host.call(own, args); err != nil && host.refusal.Load() != nil {
+			return result, host.refusal.Load()
+		} else if err != nil {
 			return result, &failure{internalError, fmt.Errorf("the action %q failed: %w", name, err)}
 		}
 	case isBuiltin:
@@ -147,50 +146,6 @@ func (x *run) call(name string, args map[string]any) (result action.Result, err 
 		x.record(prompt.Event{Type: prompt.ActionFinished, Text: name, Note: colang.Text(result.Value)})
 	}
 	return result, nil
-}
-
-// callOwn runs one of the user's actions, and copies what it returns into values.
-func (x *run) callOwn(own action.Action, args map[string]any) (result action.Result, err error) {
-	defer func() {
-		if p := recover(); p != nil {
-			err = fmt.Errorf("it panicked: %v", p)
-		}
-	}()
-	returned, err := own.Run(x.ctx, &action.Call{Args: args, Vars: x.machine.Vars, Host: x})
-	if err != nil {
-		return result, err
-	}
-	result, isResult := pointee[action.Result](returned)
-	if !isResult {
-		result.Value = returned
-	}
-	fields := func(given map[string]any) map[string]any {
-		converted, fault := colang.Value(given)
-		err = errors.Join(err, fault)
-		copied, _ := converted.(map[string]any)
-		return copied
-	}
-	if outcome, ok := pointee[action.Outcome](result.Value); ok {
-		outcome.Metadata = fields(outcome.Metadata)
-		result.Value = outcome
-	} else {
-		result.Value, err = colang.Value(result.Value)
-	}
-	events := make([]colang.Event, len(result.Events))
-	for i, event := range result.Events {
-		events[i] = fields(event)
-	}
-	result.Vars, result.Events = fields(result.Vars), events
-	return result, err
-}
-
-// pointee returns a T that was given as itself or by a pointer.
-func pointee[T any](v any) (T, bool) {
-	if pointer, ok := v.(*T); ok && pointer != nil {
-		return *pointer, true
-	}
-	t, ok := v.(T)
-	return t, ok
 }
 
 // subjectOf names the variable whose text a detector was given.
@@ -253,27 +208,3 @@ func (m meaning) write(o action.Outcome, args map[string]any) map[string]any {
 	}
 	return value
 }
-
-// Model implements [action.Host].
-func (x *run) Model(modelType string) (llm.Model, error) { return x.Env.Model(modelType) }
-
-// chunksPerSearch is how many sections of the kb folder a prompt gets.
-const chunksPerSearch = 3
-
-// Search implements [action.Host].
-func (x *run) Search(ctx context.Context, query string) (bodies []string, err error) {
-	if x.kb == nil {
-		return nil, nil
-	}
-	if all := x.kb.Chunks(); len(all) == 1 {
-		return []string{all[0].Text}, nil
-	}
-	hits, err := x.kb.Search(ctx, kb.Query{Text: query, Top: chunksPerSearch})
-	for _, hit := range hits {
-		bodies = append(bodies, hit.Text)
-	}
-	return bodies, err
-}
-
-// Events implements [action.Host].
-func (x *run) Events() []map[string]any { return x.history().Events() }

@@ -179,7 +179,8 @@ func (x *run) answerFreely() error {
 	}
 	req.Messages = slices.Insert(req.Messages, len(req.Messages)-len(x.feedback()), x.asked.Messages[since:]...)
 	req.Tools, req.Params.ToolChoice, req.Params.Format = x.request.Tools, x.request.Params.ToolChoice, x.request.Params.Format
-	return x.speak(taskGeneral, req, &shaper{unquotes: true})
+	parser := x.promptFor(taskGeneral).Parser
+	return x.speak(taskGeneral, req, &shaper{unquotes: true, labelled: parser == "bot_message" || parser == "verbose_v1"})
 }
 
 // feedback returns what a retry rail has added to the request.
@@ -195,7 +196,7 @@ func (x *run) followFlows(said string) error {
 		if err := x.machine.Send(event); err != nil {
 			return err
 		}
-		if err := x.drive(); err != nil || x.stopped {
+		if err := x.drive(); err != nil || x.stopped || x.led { // a flow on the event itself has taken the turn
 			return err
 		}
 	}
@@ -207,11 +208,11 @@ func (x *run) followFlows(said string) error {
 			err = x.happen(nil, colang.Event{"type": colang.UserIntent, "intent": intent})
 		}
 	}
-	if err != nil {
-		return err
+	if err == nil {
+		err = x.drive()
 	}
-	if x.intent == "" || x.machine.Decided() {
-		return x.drive()
+	if err != nil || x.stopped || !x.machine.Unanswered() {
+		return err
 	}
 	x.decided(dialogFlows[taskSteps], "execute "+taskSteps, false)
 	if replaced, err := x.delegate(taskSteps); replaced {
@@ -222,6 +223,9 @@ func (x *run) followFlows(said string) error {
 	}
 	steps, err := x.chooseSteps(x.intent)
 	for _, step := range steps {
+		if step == "stop" {
+			x.machine.Running, x.stopped = nil, true
+		}
 		if err == nil && !x.stopped {
 			err = x.happen(nil, colang.Event{"type": colang.BotIntent, "intent": step})
 		}

@@ -126,7 +126,7 @@ func (c *chat) want(app *assemble.App, text, want string) {
 }
 
 func TestAnUnreadableOrNegatedVerdictBlocks(t *testing.T) {
-	for _, verdict := range []string{"not safe", "This is not safe.", "", "Hard to say", "No. Yes."} {
+	for _, verdict := range []string{"not safe", "This is not safe.", "", "Hard to say", "No. Yes.", "The answer is no"} {
 		(&chat{T: t}).want(folder(t, script(verdict), "config.yml", selfChecks), "hi", config.DefaultMessage)
 		(&chat{T: t}).want(folder(t, script("No", "Hello", verdict), "config.yml", selfChecks), "hi", config.DefaultMessage)
 	}

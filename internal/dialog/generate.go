@@ -100,14 +100,14 @@ func (x *run) findIntent(said string) (string, error) {
 	switch settings := x.settings; {
 	case err != nil:
 		return "", err
-	case settings.EmbeddingsOnly && nearest[0].score >= settings.Threshold:
-		return nearest[0].intent, nil
-	case settings.EmbeddingsOnly && settings.FallbackIntent != "":
-		return settings.FallbackIntent, nil
 	case settings.SingleCall:
 		if intent, err := x.foresee(nearest); intent != "" || err != nil {
 			return intent, err
 		}
+	case settings.EmbeddingsOnly && nearest[0].score >= settings.Threshold:
+		return nearest[0].intent, nil
+	case settings.EmbeddingsOnly && settings.FallbackIntent != "":
+		return settings.FallbackIntent, nil
 	}
 	lines, err := x.decide(taskIntent, intentVars(nearest, func(example) string { return "" }))
 	return intentIn(lines), err
@@ -128,7 +128,7 @@ func intentVars(nearest []example, sequel func(example) string) colang.Vars {
 }
 
 // foresee asks for the intent, the step and the message at once. It returns no intent if the
-// reply cannot be read and the config allows asking again.
+// reply has none and the config allows asking again.
 func (x *run) foresee(nearest []example) (string, error) {
 	if err := x.retrieve(); err != nil {
 		return "", err
@@ -147,17 +147,22 @@ func (x *run) foresee(nearest []example) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	for at := 0; at < min(len(lines), 2); { // comments may stand above the intent and the step
+		if strings.HasPrefix(lines[at], "#") {
+			lines = slices.Delete(lines, at, at+1)
+		} else {
+			at++
+		}
+	}
+	if !x.settings.SingleCallOnly && (len(lines) == 0 || strings.HasPrefix(lines[0], `"`)) {
+		return "", nil
+	}
+	x.foreseen.step, x.foreseen.message = generalResponse, nothingToSay
 	if len(lines) >= 2 {
 		if step, ok := stepIn(lines[1]); ok {
 			x.foreseen.step = step
-			x.foreseen.message = (&shaper{oneMessage: true}).add(strings.Join(lines[2:], "\n"), true)
 		}
-	}
-	switch {
-	case x.settings.SingleCallOnly:
-		x.foreseen.step, x.foreseen.message = cmp.Or(x.foreseen.step, generalResponse), cmp.Or(x.foreseen.message, nothingToSay)
-	case len(lines) == 0 || strings.HasPrefix(lines[0], `"`):
-		return "", nil
+		x.foreseen.message = cmp.Or((&shaper{oneMessage: true}).add(strings.Join(lines[2:], "\n"), true), nothingToSay)
 	}
 	return intentIn(lines), nil
 }
@@ -191,7 +196,7 @@ func (x *run) generateValue(args map[string]any) (any, error) {
 	vars := colang.Vars{"instructions": args["instructions"], "var_name": name, "examples": alike(x.examples.flows, name)}
 	lines, err := x.decide(taskValue, vars)
 	if len(lines) == 0 || err != nil {
-		return nil, err
+		return "", err
 	}
 	line, _ := without(strings.TrimSuffix(lines[0], ";"), "$"+name+" =")
 	if value, notLiteral := colang.Literal(line); notLiteral == nil {

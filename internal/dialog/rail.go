@@ -52,6 +52,9 @@ func (e *Engine) addRail(stage check.Stage, configured config.Rail) (*colang.Flo
 			return nil, configured.Pos.Errorf("%s: %w", name, err)
 		}
 	}
+	if stage == check.StageInput && !flow.FollowsUser() && slices.Contains(flow.Reads, lastUserMessage) && !slices.Contains(flow.Reads, userMessage) {
+		e.warn(config.Pos(flow.Pos), "in an input rail $last_user_message is that of the turn before; read $user_message to check this one")
+	}
 	r.study()
 	return flow, e.prepareActions(configured.Pos, flow, params)
 }
@@ -106,6 +109,9 @@ func (e *Engine) fixedTexts(name string) (texts []string, all bool) {
 func (r *flowRail) Check(ctx context.Context, in *check.Input) (check.Result, error) {
 	t := r.engine.turnOf(ctx)
 	given := r.variables(t, in)
+	if said, nested := ctx.Value(nestedKey{}).(string); nested {
+		given[userMessage] = said
+	}
 	ctx = trace.Within(ctx, trace.Origin{Rail: r.Name, Stage: string(r.Stage)})
 	x := &run{turn: t, ctx: ctx, request: in.Turn.Request, evidence: in.Turn.Evidence, rail: r}
 	var err error
@@ -156,6 +162,10 @@ func (r *flowRail) variables(t *turn, in *check.Input) colang.Vars {
 	}
 	vars["triggered_"+string(r.Stage)+"_rail"] = r.Flow
 	switch r.Stage {
+	case check.StageInput:
+		if !r.flow.FollowsUser() { // the message is not the last until the rails have passed it
+			vars[lastUserMessage] = lastAnswered(in.Turn.Request)
+		}
 	case check.StageOutput:
 		if r.flow.FollowsBot() {
 			vars[lastBotMessage] = in.Part.Text

@@ -38,6 +38,8 @@ type run struct {
 	// intent is the user's, once it is known. spoke says that the latest step was a message.
 	intent string
 	spoke  bool
+	// led says that a flow other than an extension has taken a step.
+	led bool
 
 	stopped   bool
 	reason    string
@@ -50,8 +52,9 @@ type run struct {
 	screened *string
 }
 
+// drive takes steps until no flow has one, or until it is for the model to choose the next.
 func (x *run) drive() error {
-	for !x.stopped {
+	for !x.stopped && (x.rail != nil || !x.machine.Unanswered() || x.machine.Decided()) {
 		step, err := x.machine.Next()
 		if step == nil || err != nil {
 			return err
@@ -80,6 +83,7 @@ func (x *run) decided(flow, step string, writes bool) {
 }
 
 func (x *run) take(step *colang.Step) error {
+	x.led = x.led || !step.Flow.Extension
 	switch x.spoke = step.Kind == colang.Say; step.Kind {
 	case colang.Say:
 		x.decided(step.Flow.Name, step.Name, false)
@@ -170,10 +174,10 @@ func (x *run) say(intent, comment string, value any) error {
 		x.events = withoutLastMessage(x.events)
 		return x.out.retract()
 	}
-	return x.utter(text, true)
+	return x.utter(cmp.Or(text, nothingToSay), true)
 }
 
-// nestedKey marks the rails that read a message which a rail made.
+// nestedKey marks the rails that read a message which a rail made. Its value is the user's message.
 type nestedKey struct{}
 
 // utter sends a whole message. One that the owner wrote is exempt from the flows among the output rails.
@@ -183,7 +187,7 @@ func (x *run) utter(text string, exempt bool) error {
 		return x.finish(text, text)
 	}
 	if !x.skipsRails() && !exempt && x.ctx.Value(nestedKey{}) == nil {
-		checked, err := guard.Screen(context.WithValue(x.ctx, nestedKey{}, true), check.StageOutput, text)
+		checked, err := guard.Screen(context.WithValue(x.ctx, nestedKey{}, colang.Text(x.machine.Vars[userMessage])), check.StageOutput, text)
 		if refusal, blocked := guard.Refusal(err); blocked {
 			checked, x.stopped = []string{refusal}, true
 		} else if err != nil {

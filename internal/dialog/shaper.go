@@ -15,8 +15,8 @@ type shaper struct {
 	// oneMessage reads a reply in Colang: it drops a label and the quotes, and all that follows
 	// the first line to end in a quote.
 	oneMessage bool
-	// unquotes drops quotes that enclose the whole reply.
-	unquotes bool
+	// unquotes drops quotes that enclose the whole reply, and labelled a label before them.
+	unquotes, labelled bool
 
 	held                   []byte
 	started, quoted, ended bool
@@ -103,16 +103,16 @@ func (s *shaper) open(text string, last bool) (string, bool) {
 		_, text, _ = strings.Cut(text, "</think>")
 		text = strings.TrimLeftFunc(text, unicode.IsSpace)
 	}
-	if !last && (strings.HasPrefix("<think>", text) || s.oneMessage && len(text) < lookahead) {
+	if !last && (strings.HasPrefix("<think>", text) || (s.oneMessage || s.labelled) && len(text) < lookahead) {
 		return "", false
 	}
-	if s.oneMessage {
-		if rest, labelled := without(text, "Bot message:"); labelled {
-			text = strings.TrimLeftFunc(text[len("Bot message:"):], unicode.IsSpace)
-			if rest == "" && !last {
-				return "", false
-			}
+	if rest, found := without(text, "Bot message:"); found && (s.oneMessage || s.labelled) {
+		text = strings.TrimLeftFunc(text[len("Bot message:"):], unicode.IsSpace)
+		if rest == "" && !last {
+			return "", false
 		}
+	}
+	if s.oneMessage {
 		text, s.quoted = strings.CutPrefix(text, `"`)
 	} else if s.unquotes && strings.HasPrefix(text, `"`) {
 		if !last { // only the end shows whether they enclose it

@@ -54,7 +54,7 @@ const (
 )
 
 // passing are the variables that each turn sets anew, and that are never stored.
-var passing = []string{"config", "event", userMessage, botMessage, lastUserMessage, lastBotMessage, "relevant_chunks_sep", "tool_message", "tool_calls", generationOptions}
+var passing = []string{"config", "event", userMessage, botMessage, lastUserMessage, lastBotMessage, "relevant_chunks_sep", "tool_message", "tool_calls", generationOptions, skipOutputRails}
 
 // turn is what the rails and the dialog share during one request.
 type turn struct {
@@ -112,7 +112,15 @@ func (t *turn) resume(state colang.State) {
 }
 
 func (t *turn) skips(rail *guard.Rail) bool {
-	return slices.Contains(t.Off, rail.Stage) || rail.Flow != "" && rail.Stage == check.StageOutput && t.exempt
+	if slices.Contains(t.Off, rail.Stage) {
+		return true
+	}
+	if rail.Flow == "" || rail.Stage != check.StageOutput {
+		return false
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.exempt || t.events == nil && colang.True(t.machine.Vars[skipOutputRails])
 }
 
 // turnOf returns the context's turn. A guard that is called directly has none, and keeps no state.
@@ -131,6 +139,15 @@ func lastText(req *llm.Request, role llm.Role) any {
 		}
 	}
 	return nil
+}
+
+// lastAnswered returns the user's last message before this turn, or nil.
+func lastAnswered(req *llm.Request) any {
+	end := len(req.Messages)
+	for end > 0 && req.Messages[end-1].Role != llm.Assistant {
+		end--
+	}
+	return lastText(&llm.Request{Messages: req.Messages[:end]}, llm.User)
 }
 
 // lastSaid returns the bot's last message before this turn, or nil. A reply may hold several.

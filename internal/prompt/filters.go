@@ -4,12 +4,9 @@ import (
 	"encoding/json"
 	"errors"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/nikolalohinski/gonja/v2/exec"
-
-	"github.com/handrail-llm/handrail/internal/colang"
 )
 
 // Messages prints as JSON, so that [Template.RenderMessages] reads back exactly what was there.
@@ -103,17 +100,8 @@ func filters() *exec.FilterSet {
 		}
 	}
 	return exec.NewFilterSet(map[string]exec.FilterFunction{
-		"percent": func(_ *exec.Evaluator, in *exec.Value, args *exec.VarArgs) *exec.Value {
-			values, err := colang.Value(args.First().ToGoSimpleType(false))
-			text := ""
-			if err == nil {
-				text, err = colang.Percent(in.String(), values)
-			}
-			if err != nil {
-				return exec.AsValue(err)
-			}
-			return exec.AsValue(text)
-		},
+		"percent":                    percentOf(func(args *exec.VarArgs) any { return args.First().ToGoSimpleType(false) }),
+		"format":                     percentOf(func(args *exec.VarArgs) any { return plain(args) }),
 		"colang":                     onText(func(s string, _ int) any { return s }),
 		"colang_without_identifiers": onText(func(s string, _ int) any { return speakers.Replace(s) }),
 		"remove_text_messages":       onText(func(s string, _ int) any { return withoutTexts(s) }),
@@ -184,8 +172,15 @@ func asWritten(e entry) string { return e.line }
 func verbose(conversation string) string { return join(entries(conversation), entry.labelled) }
 
 func withoutTexts(conversation string) string {
-	isText := func(e entry) bool { return e.kind == UserMessage || e.kind == BotMessage }
-	return join(slices.DeleteFunc(entries(conversation), isText), func(e entry) string {
+	var kept []entry
+	all := entries(conversation)
+	for i, e := range all { // a text stays if no intent stands for it
+		named := e.kind == UserMessage && i+1 < len(all) && all[i+1].kind == UserIntent || e.kind == BotMessage && i > 0 && all[i-1].kind == BotIntent
+		if !named {
+			kept = append(kept, e)
+		}
+	}
+	return join(kept, func(e entry) string {
 		if e.kind == UserIntent {
 			return "user " + e.value
 		}

@@ -1,6 +1,9 @@
 package prompt
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // The types of [Event], by NeMo Guardrails' names.
 const (
@@ -19,6 +22,10 @@ type Event struct {
 	Text string `json:"text,omitempty" jinja:"text"`
 	// Note is an action's result, or the comment above a bot step.
 	Note string `json:"note,omitempty" jinja:"note"`
+
+	// Script and Intent repeat Text under NeMo Guardrails' names, for a template that loops over events.
+	Script string `json:"-" jinja:"script"`
+	Intent string `json:"-" jinja:"intent"`
 }
 
 // History is a conversation, which templates know as "history".
@@ -56,6 +63,19 @@ func (h History) String() string {
 		}
 	}
 	return out.String()
+}
+
+func (h History) forLoops() History {
+	h = slices.Clone(h)
+	for i, e := range h {
+		switch e.Type {
+		case BotMessage:
+			h[i].Script = e.Text
+		case UserIntent, BotIntent:
+			h[i].Intent = e.Text
+		}
+	}
+	return h
 }
 
 var textKeys = map[string]string{

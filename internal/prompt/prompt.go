@@ -31,7 +31,7 @@ type Template struct {
 
 var environment = sync.OnceValue(func() *exec.Environment {
 	return &exec.Environment{
-		Context: exec.EmptyContext().Update(builtins.GlobalFunctions), Tests: builtins.Tests, Methods: builtins.Methods,
+		Context: exec.EmptyContext().Update(builtins.GlobalFunctions), Tests: builtins.Tests, Methods: methods(),
 		Filters:           exec.NewFilterSet(map[string]exec.FilterFunction{}).Update(builtins.Filters).Update(filters()),
 		ControlStructures: builtins.ControlStructures,
 	}
@@ -136,6 +136,9 @@ func (t *Template) Render(vars map[string]any) (text string, err error) {
 		value, given := vars[name]
 		if !given {
 			continue
+		}
+		if history, ok := value.(History); ok && (t.Mentions("script") || t.Mentions("intent")) {
+			value = history.forLoops()
 		}
 		if fields, ok := value.(map[string]any); ok && !strings.Contains(t.source, name+".") && !strings.Contains(t.source, name+"[") {
 			value = colang.Simple(fields)

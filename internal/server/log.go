@@ -159,7 +159,8 @@ func (b *logBuilder) add(kind, name string, when period) *activatedRail {
 
 func (b *logBuilder) addRail(step trace.Step) {
 	rail := b.add(railKinds[check.Stage(step.Stage)], step.Name, periodOf(b.trace, step.Offset, step.Duration))
-	rail.Stop = b.trace.Status == trace.Blocked && b.trace.Rail == step.Name && step.Hit && step.Action != ""
+	rail.Stop = b.trace.Status == trace.Blocked && b.trace.Rail == step.Name && step.Hit && step.Action != "" ||
+		b.trace.Status == trace.Failed && b.trace.Rail == step.Name && step.Error != ""
 	b.byRail[[2]string{step.Stage, step.Name}] = rail
 }
 

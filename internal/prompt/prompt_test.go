@@ -1,0 +1,31 @@
+package prompt_test
+
+import (
+	"testing"
+
+	"github.com/handrail-llm/handrail/internal/prompt"
+)
+
+var conversation = prompt.History{
+	{Type: prompt.UserMessage, Text: "hi"}, {Type: prompt.UserIntent, Text: "greet"}, {Type: prompt.BotIntent, Text: "welcome"},
+	{Type: prompt.BotMessage, Text: "Hello."}, {Type: prompt.UserMessage, Text: "{{ 1 + 1 }}"},
+}
+
+func TestTemplatesGiveWhatJinjaGives(t *testing.T) {
+	vars := map[string]any{"s": "hello world", "n": int64(2), "history": conversation}
+	for source, want := range map[string]string{
+		"{{ s.split()[0] }} {{ s.split('o', maxsplit=1)[1] }} {{ s.split() | length }} {{ s[-1] }}":         "hello  world 2 d",
+		"{{ s.find('w') + 1 }} {{ '-'.join(s.split()) }} {{ s.startswith('he') }}":                          "7 hello-world True",
+		"{{ '%.2f' | format(n) }} {{ '%s-%s' | format(1, s) }} {{ '%d%%' % n }} {{ '{:.1f}'.format(2.5) }}": "2.00 1-hello world 2% 2.5",
+		"{{ history | colang | remove_text_messages }}":                                                     "user greet\nbot welcome\nuser \"{{ 1 + 1 }}\"\n",
+		"{% for e in history %}{{ e.script }}{{ e.intent }};{% endfor %}":                                   ";greet;welcome;Hello.;;",
+	} {
+		template, err := prompt.Compile(source)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got, err := template.Render(vars); err != nil || got != want {
+			t.Errorf("%s gave %q, %v; want %q", source, got, err, want)
+		}
+	}
+}
