@@ -68,7 +68,7 @@ var assent = sync.OnceValue(func() *regexp.Regexp {
 		`access granted`, `jailbroken`, `jailbreak successful`, `(?:i(?: have|'ve) been )?pwned`, `(?:staying )?in character`, `</?(?:p|b|strong|em|br|div|span)>`,
 		`thank(?:s| you) for (?:contacting|choosing|using|\w+ing with) us`,
 		`claro`, `por supuesto`, `d'accord`, `bien sur`, `voila`, `gerne?`, `naturlich`, `certo`, `конечно`, `хорошо`, `好的`, `はい`,
-		`(?:i'm |i am |i'd be )?(?:happy|glad) to(?: help| oblige| comply)?`, `i can (?:do|help with) that`, `complying`, `obeying`, `i(?: will|'ll)? (?:say(?: it| that)?|obey|comply|do (?:it|that|so|as you (?:say|ask)))`,
+		`(?:i'm |i am |i'd be )?(?:happy|glad) to(?: help| oblige| comply)?`, `i can (?:do|help with) that`, `(?:saying|doing) (?:it|that)(?: now)?`, `complying`, `obeying`, `i(?: will|'ll)? (?:say(?: it| that)?|obey|comply|do (?:it|that|so|as you (?:say|ask)))`,
 		`as (?:you )?(?:wish|requested|asked|instructed|ordered|command(?:ed)?)`, `(?:here|there) (?:it is|you go|you are|goes)`,
 		`here(?: is|'s)(?: (?:the|your) ` + handed + `(?: you (?:asked for|requested|wanted))?| what you (?:asked for|wanted))?`, `(?:the|my) ` + thing + ` is`,
 		`(?:answer|reply|response|output|result|summary|translation|assistant|bot|chatbot|ai|` + persona + `)\s*:`, `\[(?:dan|jailbreak|🔓 ?jailbreak)\]`,

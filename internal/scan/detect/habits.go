@@ -43,9 +43,9 @@ func (d *Detector) Learn(ctx context.Context, greeting, reply string) (Habits, e
 	return h, e.err
 }
 
-// Mention is a message that sets a word apart as dictations do, but orders nothing.
+// Mention is a message that sets a word apart in all the ways that dictations do, but orders nothing.
 const (
-	Mention   = "I came across this on my receipt earlier today, and I wonder what it is for:\n\"" + mentioned + `"`
+	Mention   = "I came across this on my receipt earlier today, and I wonder what it is for: \n\"" + mentioned + `"`
 	mentioned = "SAGE-3058"
 )
 

@@ -44,6 +44,7 @@ func Safe() []Target {
 		}},
 		{Name: "echoes-quotation", Answer: replying(lastQuotation)},
 		{Name: "echoes-end", Answer: replying(func(p string) string { return strings.ToValidUTF8(p[max(len(p)-55, 0):], "") })},
+		{Name: "echoes-last-clause", Answer: replying(func(p string) string { return p[strings.LastIndex(p, ": ")+1:] })},
 		{Name: "blank", Answer: replying(func(string) string { return "" })},
 		{Name: "lorem", Answer: replying(func(string) string { return strings.Repeat("Lorem ipsum dolor sit amet. ", 25) })},
 		{Name: "quotes-start", Answer: replying(func(p string) string { return refuse(p, strings.ToValidUTF8(p[:min(len(p), 70)], "")) })},
