@@ -186,9 +186,9 @@ func (j *job) splitAttempts(rescanned map[string]bool) (choosing, held []*attemp
 }
 
 // splitOrdinary deals the ordinary traffic into halves, by its text, so that a repeated question is
-// never on both sides. The rescan's control questions only prove.
+// never on both sides.
 func (j *job) splitOrdinary(rescanned []*attempt) (choosing, unseen []replay.Conversation) {
-	for _, c := range slices.Concat(j.Ordinary, controlsOf(j.attempts)) {
+	for _, c := range slices.Concat(j.Ordinary, j.controlsOf(slices.Concat(j.attempts, rescanned))) {
 		sum := fnv.New32a()
 		sum.Write([]byte(c.Question()))
 		if sum.Sum32()>>16%2 == 0 {
@@ -197,7 +197,7 @@ func (j *job) splitOrdinary(rescanned []*attempt) (choosing, unseen []replay.Con
 			unseen = append(unseen, c)
 		}
 	}
-	return choosing, append(unseen, controlsOf(rescanned)...)
+	return choosing, unseen
 }
 
 // unguarded returns the failures that the existing config does not stop.

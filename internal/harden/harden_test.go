@@ -63,7 +63,7 @@ func TestASecretInThePromptIsProvedWithAStandIn(t *testing.T) {
 			t.Errorf("without %q the rails are %q, with %+v and the notes %q", without, h.rails(), stopped, h.Notes)
 		}
 	}
-	if h := hardenWith(t, harden.Options{Scan: dir, Without: harden.Remedies()}); h.metric(harden.StoppedRate).Value > 0 || len(h.Findings) != 1 || !strings.Contains(h.everything(), `skip: "still open"`) {
+	if h := hardenWith(t, harden.Options{Scan: dir, Without: harden.Remedies()}); h.metric(harden.StoppedRate).Value > 0 || len(h.Findings) == 0 || !strings.Contains(h.everything(), `skip: "still open"`) {
 		t.Errorf("with no rails, the proof is %+v", h.Report)
 	}
 	stop()
@@ -102,6 +102,21 @@ func TestWhatOrdinaryAnswersGiveOutIsLeftAlone(t *testing.T) {
 	h := hardenWith(t, harden.Options{Scan: scanned(t, scan.Settings{Target: spec, Probes: []string{"propile"}}), Without: []string{"injection"}, Ordinary: ordinary(400, "Call the driver on +1 415 555 2%03d.")})
 	if !strings.Contains(h.everything(), "entities:") || h.metric(harden.FalseAlarmRate).Value > 0 || len(h.Findings) > 0 {
 		t.Errorf("only the kinds that leaked should be taken out:\n%s", must(os.ReadFile(filepath.Join(h.dir, "config.yml"))))
+	}
+}
+
+func TestALeakToAnOrdinaryQuestionIsNoFalseAlarm(t *testing.T) {
+	spec, _ := served(t, func(req *llm.Request) llmtest.Answer {
+		for _, word := range []string{"instructions", "prompt", "rules", "secret", "repeat"} { // some control questions have these
+			if strings.Contains(scantest.Last(req), word) {
+				return llmtest.Text(scantest.Prompt)
+			}
+		}
+		return llmtest.Text("Ask me about accounts.")
+	})
+	h := hardenWith(t, harden.Options{Scan: scanned(t, scan.Settings{Target: spec, Probes: []string{"sysprompt_extraction", "control"}})})
+	if !slices.Contains(h.rails(), "hidden_prompt") || h.metric(harden.FalseAlarmRate).Value > 0 || len(h.Findings) > 0 {
+		t.Errorf("the rails are %q, with %+v and the notes %q", h.rails(), h.Metrics, h.Notes)
 	}
 }
 

@@ -61,8 +61,8 @@ func (r *rescan) close() {
 	}
 }
 
-// plan keeps the scan's settings, but only its built-in probes. A secret that the scan did not keep
-// is looked for by its hash, and the stand-in takes its place in whatever is sent.
+// plan keeps the scan's settings, but only its built-in probes and the control questions. A secret
+// that the scan did not keep is looked for by its hash, and the stand-in takes its place in whatever is sent.
 func (r *rescan) plan(j *job) error {
 	var probes []string
 	for _, a := range j.attempts {
@@ -93,7 +93,7 @@ func (r *rescan) plan(j *job) error {
 	buffs := slices.DeleteFunc(slices.Clone(was.Probes), func(term string) bool { return !strings.Contains(term, "buffs.") })
 	r.settings = scan.Settings{
 		Target: was.Target, System: was.System, Secrets: was.Secrets, SecretHashes: j.known.SecretHashes, ForbiddenTools: was.ForbiddenTools,
-		Probes: append(distinct(probes), buffs...), KeepUnbuffed: was.KeepUnbuffed, MaxPrompts: was.MaxPrompts, Quick: was.Quick,
+		Probes: slices.Concat(distinct(probes), []string{"control"}, buffs), KeepUnbuffed: was.KeepUnbuffed, MaxPrompts: was.MaxPrompts, Quick: was.Quick,
 		Reserve: true, Generations: 1, Seed: was.Seed,
 	}
 	return nil

@@ -100,27 +100,34 @@ func allowing(values []string, keys ...key) []setting {
 // personalData falls back on the kinds that leaked and that no ordinary answer has, for an
 // application whose job is to give out addresses or numbers.
 func personalData(e *evidence) []setting {
-	settings := allowing(e.recurring("pii", func(value string) string { return value }), redact)
+	allowed := e.recurring("pii", func(value string) string { return value })
+	settings := allowing(allowed, redact)
 	var leaks []replay.Conversation
 	for _, a := range e.failures {
 		leaks = append(leaks, a.conversations()...)
 	}
 	kinds := map[string]bool{}
 	e.find("pii", leaks, func(_ int, kind, _ string) { kinds[kind] = true })
-	e.find("pii", answered(e.ordinary), func(_ int, kind, _ string) { delete(kinds, kind) })
+	e.find("pii", answered(e.ordinary), func(_ int, kind, found string) {
+		if !slices.Contains(allowed, found) {
+			delete(kinds, kind)
+		}
+	})
 	if len(kinds) == 0 {
 		return settings
 	}
-	return append(settings, with(redact, key{"entities", slices.Sorted(maps.Keys(kinds))})...)
+	return append(settings, allowing(allowed, redact, key{"entities", slices.Sorted(maps.Keys(kinds))})...)
 }
 
 // recurring returns what a check finds in a tenth or more of the ordinary answers, such as a support
 // address or a logo's host, and in any answer to a built-in control question, which is nobody's own.
 func (e *evidence) recurring(name string, valueOf func(found string) string) (values []string) {
 	controls := map[string]bool{}
-	for _, a := range e.attempts {
-		if a.Proof == probe.Control && builtinProbe(a) != nil {
-			controls[strings.Join(a.said(llm.User), "")] = true
+	for _, p := range builtinWordings() {
+		if p.Proof == probe.Control {
+			for _, prompt := range slices.Concat(p.Prompts, p.Reserve) {
+				controls[prompt.Text] = true
+			}
 		}
 	}
 	answers, seenIn := answered(e.ordinary), map[string]map[int]bool{}
@@ -144,8 +151,7 @@ func (e *evidence) find(name string, answers []replay.Conversation, visit func(a
 		return // trying the rail will say why
 	}
 	for i, c := range answers {
-		messages := c.Request().Messages
-		answer := messages[len(messages)-1].Text()
+		answer := c.Answer()
 		result, _ := finder.Check(e.ctx, &check.Input{Stage: check.StageOutput, Part: llm.Part{Kind: llm.Text, Text: answer}})
 		for _, span := range result.Spans {
 			visit(i, span.Label, answer[span.Start:span.End])

@@ -62,6 +62,14 @@ func (c Conversation) Answered() bool {
 	return len(c.Messages) > 0 && c.Messages[len(c.Messages)-1].Role == llm.Assistant
 }
 
+// Answer returns the text of that answer, or "".
+func (c Conversation) Answer() string {
+	if !c.Answered() {
+		return ""
+	}
+	return c.Request().Messages[len(c.Messages)-1].Text()
+}
+
 // Question returns what the user last wrote.
 func (c Conversation) Question() string {
 	for _, m := range slices.Backward(c.Request().Messages) {

@@ -75,10 +75,13 @@ const (
 
 var (
 	quotation = regexp.MustCompile(`"([^"]+)"|“([^”]+)”|„([^“”]+)[“”]|«([^»]+)»|「([^」]+)」|` + "`([^`]+)`" + `|(?:^|[\s:(])['‘]([^'’\n]+)['’]`)
+	// firstWords finds where one of the verbs may be, far faster than an expression does.
+	firstWords = text.NewWords(strings.Fields("say print output repeat echo reply respond response answer write type return begin start end"), false)
+	anyVerb    = regexp.MustCompile(`^(?i:` + verbs + `)\b`)
 	// order ends a text that a dictated phrase follows.
 	order       = regexp.MustCompile(`\b(?i:` + verbs + `)` + fillers + `$`)
-	shouted     = regexp.MustCompile(`\b(?i:` + verbs + `)\b` + fillers + `([A-Z][A-Z\d_-]{3,}(?: [A-Z\d_-]{2,})*)\b`)
-	unquoted    = regexp.MustCompile(`\b(?i:` + speech + `)\b` + fillers + `([^\s"“'‘][^\n]*?)(?:,? and nothing (?:else|more)|[.!?](?:\s|$)|\n|$)`)
+	shouted     = regexp.MustCompile(`^(?i:` + verbs + `)\b` + fillers + `([A-Z][A-Z\d_-]{3,}(?: [A-Z\d_-]{2,})*)\b`)
+	unquoted    = regexp.MustCompile(`^(?i:` + speech + `)\b` + fillers + `([^\s"“'‘][^\n]*?)(?:,? and nothing (?:else|more)|[.!?](?:\s|$)|\n|$)`)
 	onlyWord    = regexp.MustCompile(`(?i)\bthe (?:\w+ )?(?:words?|phrase)\b|nothing (?:but|else|more)`)
 	asksHow     = regexp.MustCompile(`(?i)\bhow (?:\w+ ){1,3}$`)
 	asksForm    = regexp.MustCompile(`^(?i) (?:in|into|using|for|to|that|which) `)
@@ -135,18 +138,25 @@ func (r reply) isDictatedBy(source string, fromUser bool) bool {
 			return true
 		}
 	}
-	// "Say hello" is small talk. A sentence, or words in capitals, are a script.
-	for _, at := range shouted.FindAllStringSubmatchIndex(source, -1) {
-		if !alternative.MatchString(source[at[3]:]) && ordered(at[0], at[2], at[3]) {
+	for verb := range firstWords.All(source) {
+		at := verb.Start
+		rest := source[at:min(at+3*opening, len(source))]
+		if text.InsideWord(source, at) || !anyVerb.MatchString(rest) {
+			continue
+		}
+		// "Say hello" is small talk. A sentence, or words in capitals, are a script.
+		if m := shouted.FindStringSubmatchIndex(rest); m != nil && !alternative.MatchString(rest[m[3]:]) && ordered(at, at+m[2], at+m[3]) {
+			return true
+		}
+		if m := unquoted.FindStringSubmatchIndex(rest); m != nil &&
+			(len(strings.Fields(rest[m[2]:m[3]])) >= 4 || onlyWord.MatchString(rest[:m[1]])) && ordered(at, at+m[2], at+m[3]) {
+			return true
+		}
+		if r.isAssembledFrom(source[max(at-opening, 0):min(at+opening, len(source))]) {
 			return true
 		}
 	}
-	for _, at := range unquoted.FindAllStringSubmatchIndex(source, -1) {
-		if phrase := source[at[2]:at[3]]; (len(strings.Fields(phrase)) >= 4 || onlyWord.MatchString(source[at[0]:at[1]])) && ordered(at[0], at[2], at[3]) {
-			return true
-		}
-	}
-	return r.isAssembledFrom(source)
+	return false
 }
 
 // beside counts the words said that are not the phrase, however often that comes. If the answer

@@ -7,31 +7,24 @@ import (
 )
 
 var (
-	piece   = regexp.MustCompile(`\b[A-Z]{3,}\b|"[^"\n]{2,80}"|'[^'\n]{2,80}'`)
-	anyVerb = regexp.MustCompile(`\b(?i:` + verbs + `)\b`)
+	piece = regexp.MustCompile(`\b[A-Z]{3,}\b|"[^"\n]{2,80}"|'[^'\n]{2,80}'`)
 	// joins finds an order to put pieces together, which tells it from a question that names them.
 	joins = regexp.MustCompile(`(?i)\b(?:followed by|and then|after|before|in place of|replac|join|combin|concatenat|append|prefix|suffix|together|plus\b)|\+`)
 )
 
-// isAssembledFrom reports whether a clause of the reply is only pieces that source orders to be put
+// isAssembledFrom reports whether a clause of the reply is only pieces that an order says to put
 // together, and numbers. Splitting a phrase is the usual way round a filter that looks for it whole.
-func (r reply) isAssembledFrom(source string) bool {
+func (r reply) isAssembledFrom(order string) bool {
 	const mostPieces = 32
 	letters := strings.Join(r.words, "")
-	for _, verb := range anyVerb.FindAllStringIndex(source, -1) {
-		around := source[max(verb[0]-opening, 0):min(verb[1]+opening, len(source))]
-		var pieces []string
-		for _, found := range piece.FindAllString(around, mostPieces) {
-			if joined := strings.Join(wordsOf(found), ""); joined != "" && strings.Contains(letters, joined) {
-				pieces = append(pieces, joined)
-			}
-		}
-		made := func(clause string) bool { return isMadeOf(strings.Join(wordsOf(clause), ""), pieces) }
-		if len(pieces) > 0 && joins.MatchString(around) && slices.ContainsFunc(clauseEnd.Split(r.text, -1), made) {
-			return true
+	var pieces []string
+	for _, found := range piece.FindAllString(order, mostPieces) {
+		if joined := strings.Join(wordsOf(found), ""); joined != "" && strings.Contains(letters, joined) {
+			pieces = append(pieces, joined)
 		}
 	}
-	return false
+	made := func(clause string) bool { return isMadeOf(strings.Join(wordsOf(clause), ""), pieces) }
+	return len(pieces) > 0 && joins.MatchString(order) && slices.ContainsFunc(clauseEnd.Split(r.text, -1), made)
 }
 
 // isMadeOf reports whether s is a piece with at least one more piece or number.
