@@ -97,6 +97,20 @@ type contents struct {
 
 func (c contents) empty() bool { return len(c.yaml)+len(c.colang) == 0 }
 
+// configsIn names the folders in root that have a config.yml, unless root has one itself.
+func (c contents) configsIn(root string) (ids []string) {
+	for _, file := range c.yaml {
+		relative, _ := filepath.Rel(root, file)
+		if isMainFile(relative) {
+			return nil
+		}
+		if id, rest, _ := strings.Cut(filepath.ToSlash(relative), "/"); isMainFile(rest) {
+			ids = append(ids, id)
+		}
+	}
+	return slices.Compact(ids)
+}
+
 type walk struct {
 	contents
 	root    string

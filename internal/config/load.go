@@ -29,6 +29,9 @@ func Load(path string, specs []check.Spec) (*Config, error) {
 		if found.empty() {
 			return nil, noConfig(path)
 		}
+		if ids := found.configsIn(path); len(ids) > 1 {
+			return nil, Pos{File: path}.Errorf("this is a folder of %d configs; name one of them, such as %s", len(ids), filepath.Join(path, ids[0]))
+		}
 		dir, files = path, found.yaml
 	}
 	l := newLoader(idOf(path, info.IsDir()), absolute(dir), specs)

@@ -83,6 +83,13 @@ func TestLimits(t *testing.T) {
 	}
 }
 
+func TestAFolderOfConfigsIsNotMergedIntoOne(t *testing.T) {
+	_, err := config.Load(folder(t, map[string]string{"a/config.yml": oneRail, "b/config.yml": "rails: {output: [secrets]}"}), specs)
+	if err == nil || !strings.Contains(err.Error(), "a folder of 2 configs; name one") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestLoadFollowsLinksOnce(t *testing.T) {
 	dir := folder(t, map[string]string{
 		"..2026_01/config.yml": oneRail, "..2026_01/more/out.yml": "rails: {output: [secrets]}",
