@@ -15,13 +15,15 @@ func BenchmarkMul(b *testing.B) {
 		floats.PackTransposed(m)
 		ints.PackInt8(m)
 		for i, w := range []*Weights{&floats, &ints} {
-			b.Run(fmt.Sprint([]string{"float32", "int8"}[i], shape), func(b *testing.B) {
-				var s Scratch
-				for b.Loop() {
-					s.Mul(c, a, w, nil)
-				}
-				b.ReportMetric(2*float64(b.N)*float64(rows*depth*cols)/float64(b.Elapsed()), "GFLOP/s")
-			})
+			for _, active = range available() {
+				b.Run(fmt.Sprint(Name(), "/", []string{"float32", "int8"}[i], shape), func(b *testing.B) {
+					var s Scratch
+					for b.Loop() {
+						s.Mul(c, a, w, nil)
+					}
+					b.ReportMetric(2*float64(b.N)*float64(rows*depth*cols)/float64(b.Elapsed()), "GFLOP/s")
+				})
+			}
 		}
 	}
 }

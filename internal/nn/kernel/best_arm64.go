@@ -4,7 +4,7 @@ package kernel
 
 import "golang.org/x/sys/cpu"
 
-func best() routines {
+func available() []routines {
 	neon := routines{
 		name:      "neon",
 		tileFloat: tileFloatAsm,
@@ -26,5 +26,5 @@ func best() routines {
 	if cpu.ARM64.HasASIMDDP {
 		neon.tileInt, neon.fastInt8 = tileIntAsm, true
 	}
-	return neon
+	return []routines{neon}
 }

@@ -2,4 +2,4 @@
 
 package kernel
 
-func best() routines { return portable }
+func available() []routines { return nil }

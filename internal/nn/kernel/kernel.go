@@ -2,13 +2,13 @@
 // activations, softmax and layer normalisation.
 //
 // Each routine has a portable form in Go, which defines it, and forms for AVX2 and NEON that the
-// program in gen writes. The build tag purego leaves the assembly out.
+// program in gen writes. The products have a form for AVX-512 too. The build tag purego leaves the assembly out.
 //
 // # Products
 //
 // The right-hand matrix is packed once into [Weights]: blocks of at most 512 rows, each cut into
 // panels of 16 columns that lie whole in memory. A tile routine walks a panel once for each tile of
-// up to 6x16 outputs, whose sums stay in registers, and meanwhile prefetches the next panel.
+// up to 6x16 outputs (12x16 with AVX-512), whose sums stay in registers, and meanwhile prefetches the next panel.
 //
 // # Int8
 //
@@ -64,9 +64,12 @@ type routines struct {
 	geluTanh  func(x []float32)
 }
 
-var active = best()
+var active = func() routines {
+	all := append([]routines{portable}, available()...)
+	return all[len(all)-1]
+}()
 
-// Name says which instructions are in use: "avx2", "neon" or "portable".
+// Name says which instructions are in use: "avx512", "avx2", "neon" or "portable".
 func Name() string { return active.name }
 
 // FastInt8 reports whether int8 products outrun float32 ones on this CPU.

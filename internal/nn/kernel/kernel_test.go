@@ -48,10 +48,20 @@ func assertClose(t *testing.T, what string, got, want []float32, tolerance float
 	}
 }
 
-func TestMulMatchesDefinitionAndPortable(t *testing.T) {
+func TestMulMatchesDefinitionAndPortable(t *testing.T) { withEachAssembly(t, testMul) }
+
+// withEachAssembly also tests the instruction sets that this processor would pass over.
+func withEachAssembly(t *testing.T, test func(*testing.T)) {
+	defer func(was routines) { active = was }(active)
+	for _, active = range append(available(), portable) {
+		t.Run(Name(), test)
+	}
+}
+
+func testMul(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
 	shapes := [][3]int{{150, 24, 33}, {300, 5, 16}, {7, 512, 32}, {8, 513, 21}, {5, 1100, 35}}
-	for rows := 1; rows <= 13; rows++ {
+	for rows := 1; rows <= 25; rows++ {
 		shapes = append(shapes, [3]int{rows, rows, 16}, [3]int{rows, 1 + rng.IntN(70), 1 + rng.IntN(70)})
 	}
 	var s Scratch
@@ -103,7 +113,9 @@ func TestMulMatchesDefinitionAndPortable(t *testing.T) {
 }
 
 // Rotating twice gives back a row, so these rows are all at the limit of a byte once rotated.
-func TestInt8NeverSaturates(t *testing.T) {
+func TestInt8NeverSaturates(t *testing.T) { withEachAssembly(t, testSaturation) }
+
+func testSaturation(t *testing.T) {
 	const depth = 2 * blockDepth
 	unrotated := func(v float32) []float32 {
 		row := slices.Repeat([]float32{v}, depth)

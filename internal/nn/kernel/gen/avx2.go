@@ -20,12 +20,14 @@ type avx2 struct {
 	constants map[uint32]op.Mem
 	slices    map[string]reg.Register
 	index     reg.Register
+	wide      bool // the tile being written uses AVX-512
 }
 
 func generateAVX2() string {
 	m := &avx2{Context: avo.NewContext(), constants: map[uint32]op.Mem{}}
 	m.tileFloat()
 	m.tileInt()
+	m.wideTiles()
 	m.rotate()
 	for _, r := range vectorRoutines {
 		m.begin(r.name, r.signature)

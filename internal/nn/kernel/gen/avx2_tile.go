@@ -8,10 +8,15 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// A panelRow is 16 numbers in two registers.
-type panelRow [2]reg.VecVirtual
+// A panelRow is 16 numbers, in two registers or in one of AVX-512.
+type panelRow []reg.VecVirtual
 
-func (m *avx2) panelRow() panelRow { return panelRow{m.YMM(), m.YMM()} }
+func (m *avx2) panelRow() panelRow {
+	if m.wide {
+		return panelRow{m.ZMM()}
+	}
+	return panelRow{m.YMM(), m.YMM()}
+}
 
 func at(base reg.Register, offset int) op.Mem { return op.Mem{Base: base, Disp: offset} }
 
@@ -32,7 +37,7 @@ func (m *avx2) eachTile(tallest int, aStride op.Op, body func(sums []panelRow, a
 	m.MOVQ(rows, wanted)
 	m.CMPQ(rows, op.U8(tallest))
 	m.JLE(op.LabelRef("pick"))
-	m.CMPQ(rows, op.U8(halveBelow))
+	m.CMPQ(rows, op.U8(max(halveBelow, 2*tallest-4)))
 	m.JGE(op.LabelRef("pick"))
 	m.SHRQ(op.U8(1), wanted)
 	m.Label("pick")
@@ -75,7 +80,7 @@ func (m *avx2) countDown(label string, depth reg.Register, step int, body func()
 func (m *avx2) eachOutput(sums []panelRow, slice string, visit func(r, half int, place op.Mem)) {
 	stride := m.stride(slice + "Stride")
 	for r := range sums {
-		for half := range 2 {
+		for half := range sums[r] {
 			visit(r, half, at(m.slices[slice], 32*half))
 		}
 		m.ADDQ(stride, m.slices[slice])

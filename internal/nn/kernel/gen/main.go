@@ -37,9 +37,10 @@ func main() {
 	}
 	const constraint = "//go:build !purego\n\n"
 	for name, text := range map[string]string{
-		"avx2_amd64.s": constraint + generateAVX2(),
-		"neon_arm64.s": constraint + generateNEON(),
-		"assembly.go":  declarations(),
+		"avx2_amd64.s":      constraint + generateAVX2(),
+		"neon_arm64.s":      constraint + generateNEON(),
+		"assembly.go":       declarations(),
+		"assembly_amd64.go": wideDeclarations(),
 	} {
 		if err := os.WriteFile(filepath.Join(os.Args[1], name), []byte(header+text), 0o644); err != nil {
 			log.Fatal(err)
