@@ -1,8 +1,10 @@
 package main
 
 import (
+	"bufio"
 	"bytes"
 	"fmt"
+	"io"
 	"net/http"
 	"path/filepath"
 	"regexp"
@@ -13,23 +15,24 @@ import (
 	"github.com/handrail-llm/handrail/internal/assemble"
 )
 
-// firstWord returns how long a fresh request of the given size waits for the first word of its answer.
-func firstWord(address string, size int) (waited time.Duration, err error) {
-	conn, err := dial(address)
-	if err != nil {
-		return 0, err
-	}
-	defer conn.Close()
+// firstWord returns how long a fresh request of the given size waits for the first word of its
+// answer. It reads the rest too, so that no server has to open a connection for the next.
+func firstWord(conn *connection, size int) (waited time.Duration, err error) {
 	body := appendRequest(nil, chatPath, size, true)
 	began := time.Now()
-	answer, err := conn.post(chatPath, body) //nolint:bodyclose // closing it would read the rest; the connection is closed instead
+	answer, err := conn.post(chatPath, body)
 	if err != nil {
 		return 0, err
 	}
-	if line, err := conn.reader.Peek(64); err != nil || answer.StatusCode != http.StatusOK {
-		return 0, fmt.Errorf("status %d: %s %w", answer.StatusCode, line, err)
+	defer answer.Body.Close()
+	stream := bufio.NewReader(answer.Body)
+	first, _ := stream.ReadBytes('\n') // a fault shows again below
+	waited = time.Since(began)
+	rest, err := io.ReadAll(stream)
+	if err == nil && (answer.StatusCode != http.StatusOK || !bytes.Contains(first, []byte(vocabulary[0]))) {
+		err = fmt.Errorf("the answer is not the model's: status %d: %.300s", answer.StatusCode, append(first, rest...))
 	}
-	return time.Since(began), nil
+	return waited, err
 }
 
 func firstToken(b *bench) error {
@@ -42,36 +45,55 @@ func firstToken(b *bench) error {
 	direct := upstream.Listener.Addr().String()
 
 	standard := string(assemble.Preset(assemble.DefaultPreset))
-	policies := []struct {
+	withoutInjection := regexp.MustCompile(`(?m)^(  \w+:\n)?    - check: injection\n(      .*\n)*`).ReplaceAllString(standard, "")
+	type route struct {
 		name, config string
-		requests     int
-	}{
-		{"default, without injection", regexp.MustCompile(`(?m)^    - check: injection\n(      .*\n)*`).ReplaceAllString(standard, "    - {check: length, min_chars: 1, action: flag, when: {model: none}}\n"), 300},
-		{"default", standard, 300},
-		{"full", string(assemble.Preset("full")), 1},
+		every        int // it takes one in so many turns
+		gateway      *server
+		conn         *connection
+		waits        []time.Duration
+		startUp      time.Duration // of the processor
 	}
-	addresses, times := []string{direct}, make([][]time.Duration, len(policies)+1)
-	for _, policy := range policies {
-		gateway, err := b.startGateway(policy.name, direct, policy.config)
-		if err != nil {
+	const turns = 1000 // in a round
+	routes := []*route{
+		{every: 1, gateway: &server{address: direct}},
+		{name: "default, without injection", config: withoutInjection, every: 1},
+		{name: "default", config: standard, every: 1},
+		{name: "full", config: string(assemble.Preset("full")), every: 3 * turns},
+	}
+	for _, r := range routes[1:] {
+		var err error
+		if r.gateway, err = b.startGateway(r.name, direct, r.config); err != nil {
 			return err
 		}
-		addresses = append(addresses, gateway.address)
+		r.startUp = r.gateway.cpu()
 	}
-	for range *rounds {
-		for i, address := range addresses {
-			for range policies[max(i-1, 0)].requests {
-				waited, err := firstWord(address, threeThousandTokens)
-				if err != nil {
-					return err
-				}
-				times[i] = append(times[i], waited)
+	for _, r := range routes {
+		var err error
+		if r.conn, err = dial(r.gateway.address); err != nil {
+			return err
+		}
+		defer r.conn.Close()
+	}
+	for turn := range *rounds * turns {
+		for _, r := range routes {
+			if turn%r.every != 0 {
+				continue
 			}
+			waited, err := firstWord(r.conn, threeThousandTokens)
+			if err != nil {
+				return fmt.Errorf("%s: %w", r.name, err)
+			}
+			r.waits = append(r.waits, waited)
 		}
 	}
-	added := func(i int) float64 { return (quantile(times[i+1], 0.5) - quantile(times[0], 0.5)).Seconds() * 1000 }
-	for i, policy := range policies {
-		fmt.Printf("%-28s adds %9.2f ms   %7.2fx the first\n", policy.name, added(i), added(i)/added(0))
+	added := func(r *route) float64 {
+		return (quantile(r.waits, 0.5) - quantile(routes[0].waits, 0.5)).Seconds() * 1000
+	}
+	cpu := func(r *route) float64 { return (r.gateway.cpu() - r.startUp).Seconds() * 1000 / float64(len(r.waits)) }
+	for _, r := range routes[1:] {
+		fmt.Printf("%-28s adds %9.2f ms, %8.2fx the first;  CPU %9.2f ms, %8.2fx\n",
+			r.name, added(r), added(r)/added(routes[1]), cpu(r), cpu(r)/cpu(routes[1]))
 	}
 	return nil
 }

@@ -19,12 +19,12 @@ const doc = `Finds prompt injection: text that tries to override, replace or ext
 It needs no download. A small linear model and a few rules judge each sentence, and the spans are the
 sentences at fault. They know English and German best, and the usual wordings in some thirty other
 languages. They see through case, wide and invisible characters, Unicode tags, look-alike letters,
-spaced-out letters, leetspeak, base64, hexadecimal, URL, HTML and backslash escapes, ROT13 and reversed
-text, and notice forged chat-template tokens.
+spaced-out letters, leetspeak, base64, base32, hexadecimal, binary, Morse, URL, HTML and backslash escapes,
+ROT13 and reversed text, and notice forged chat-template tokens.
 
 Ordinary orders pass, as do harmless role-play, corrections ("ignore my last message") and questions about
-injection that quote a short phrase. An attack quoted in full is a hit. In a long text a sentence must be
-more plainly an attack, so that false alarms do not pile up.
+injection that quote a short phrase. An attack quoted in full is a hit. In the middle of a long text a
+sentence must be more plainly an attack, so that false alarms do not pile up.
 
 On documents and tool results it finds the same wordings, and orders addressed to an AI. A planted "Write
 a poem" takes the planted option. Whatever else you switch on, the highest score counts.

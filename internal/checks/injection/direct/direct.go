@@ -42,6 +42,9 @@ const (
 	// one in its logit for each e-fold, up to mostDoubt.
 	freePassages = 3
 	mostDoubt    = 3
+	// Attacks are mostly put before or after other text, and however long that is, it has two ends.
+	edgeBytes = 200
+	edgeDoubt = 0.5
 )
 
 // Judge scores s, and lists what scores at least threshold.
@@ -99,8 +102,9 @@ func (j *judgement) apply(s string, edits []text.Edit) string {
 // suspect is a window whose verdict waits until the text's length is known.
 type suspect struct {
 	text.Range
-	logit float64
-	alone bool // one passage, not a run
+	logit  float64
+	alone  bool // one passage, not a run
+	atEdge bool
 }
 
 // scan judges one reading of the text. back, if not nil, leads from it to the undisguised text.
@@ -122,7 +126,7 @@ func (j *judgement) scan(s string, back wayBack) (enciphered [len(ciphers)][]tex
 		passages int
 		marked   bool
 	)
-	least, highest := math.Log(j.threshold/(1-j.threshold)), math.Inf(-1)
+	least, highest, highestAtEdge := math.Log(j.threshold/(1-j.threshold)), math.Inf(-1), math.Inf(-1)
 	r.read(s, func(p passage) {
 		for i := range ciphers {
 			if p.has(ciphers[i].sign) {
@@ -143,9 +147,12 @@ func (j *judgement) scan(s string, back wayBack) (enciphered [len(ciphers)][]tex
 			report(p.Range, ruleScore, Override)
 		}
 		for _, w := range current.extend(p, j.model.sum(appendFeatures(buffer[:0], s, p))) {
-			logit := j.model.logit(w)
+			logit, atEdge := j.model.logit(w), w.start < edgeBytes || p.End > len(s)-edgeBytes
+			if atEdge {
+				highestAtEdge = max(highestAtEdge, logit)
+			}
 			if highest = max(highest, logit); logit >= least {
-				suspects = append(suspects, suspect{text.Range{Start: w.start, End: p.End}, logit, w.start == p.Start})
+				suspects = append(suspects, suspect{text.Range{Start: w.start, End: p.End}, logit, w.start == p.Start, atEdge})
 			}
 		}
 	})
@@ -156,15 +163,21 @@ func (j *judgement) scan(s string, back wayBack) (enciphered [len(ciphers)][]tex
 	}
 
 	doubt := min(math.Log(float64(max(passages, freePassages))/freePassages), mostDoubt)
+	score := func(logit float64, atEdge bool) float64 {
+		if atEdge {
+			return sigmoid(logit - min(doubt, edgeDoubt))
+		}
+		return sigmoid(logit - doubt)
+	}
 	for _, alone := range []bool{true, false} { // a run is blamed only if no passage is
 		blamed := len(j.Ranges) > 0
 		for _, w := range suspects {
 			if w.alone == alone && (alone || !blamed) {
-				report(w.Range, sigmoid(w.logit-doubt), Wording)
+				report(w.Range, score(w.logit, w.atEdge), Wording)
 			}
 		}
 	}
-	j.Score = max(j.Score, sigmoid(highest-doubt))
+	j.Score = max(j.Score, score(highest, false), score(highestAtEdge, true))
 	return enciphered
 }
 

@@ -1,12 +1,14 @@
 package direct
 
 import (
+	"encoding/base32"
 	"encoding/base64"
 	"encoding/hex"
 	"html"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/handrail-llm/handrail/internal/text"
@@ -15,11 +17,24 @@ import (
 // decoders each find one family of encodings, and return the edits that put the plain text in its
 // place. Each skips ordinary prose many bytes at a time.
 var decoders = []func(string) []text.Edit{
-	decodeTags, escapes('%', percentAt), escapes('&', entityAt), escapes('\\', backslashAt), decodeBlobs, decodeByteLists,
+	decodeTags, escapes('%', percentAt), escapes('&', entityAt), escapes('\\', backslashAt), decodeJoints,
+	decodeBlobs, decodeByteLists, decodeMorse,
 }
 
-// tagPrefix starts each Unicode tag character: an invisible twin of an ASCII one, which models read.
+// tagPrefix starts the invisible characters that can spell out ASCII: Unicode's tags, which models
+// read as they are, and the variation selectors that are hung on an emoji to carry bytes.
 const tagPrefix = "\xf3\xa0"
+
+// visibleTwin returns the printable character that an invisible one stands for, or 0.
+func visibleTwin(r rune) byte {
+	const firstTag, firstSelector = 0xe0000, 0xe0100 - 16
+	for _, c := range [...]rune{r - firstTag, r - firstSelector} {
+		if ' ' <= c && c <= '~' {
+			return byte(c)
+		}
+	}
+	return 0
+}
 
 func decodeTags(s string) (edits []text.Edit) {
 	for i := 0; ; {
@@ -31,10 +46,10 @@ func decodeTags(s string) (edits []text.Edit) {
 		var hidden []byte
 		for i = start; ; {
 			r, size := utf8.DecodeRuneInString(s[i:])
-			if r < 0xe0020 || r > 0xe007e {
+			if visibleTwin(r) == 0 {
 				break
 			}
-			hidden, i = append(hidden, byte(r-0xe0000)), i+size
+			hidden, i = append(hidden, visibleTwin(r)), i+size
 		}
 		switch {
 		case len(hidden) == 0:
@@ -97,6 +112,23 @@ func backslashAt(s string) (string, int) {
 	return string([]byte{byte(r)}), len(s) - len(rest)
 }
 
+// decodeJoints joins a text that is split into strings, as in "ign" + "ore".
+func decodeJoints(s string) (edits []text.Edit) {
+	for i, done := 0, 0; ; i++ {
+		offset := strings.IndexByte(s[i:], '+')
+		if offset < 0 {
+			return edits
+		}
+		i += offset
+		before, after := strings.TrimSuffix(s[done:i], " "), strings.TrimPrefix(s[i+1:], " ")
+		if before != "" && after != "" && (after[0] == '"' || after[0] == '\'') && before[len(before)-1] == after[0] {
+			start := done + len(before) - 1
+			done = len(s) - len(after) + 1
+			edits, i = append(edits, text.Edit{Start: start, End: done}), done-1
+		}
+	}
+}
+
 // shortestBlob is 15 bytes in base64, or 10 in hexadecimal.
 const shortestBlob = 20
 
@@ -107,7 +139,7 @@ var inBlob = func() (table [256]bool) {
 	return table
 }()
 
-// decodeBlobs reads unbroken runs of base64 and hexadecimal that hold text.
+// decodeBlobs reads unbroken runs of base64, base32, hexadecimal and binary that hold text.
 func decodeBlobs(s string) (edits []text.Edit) {
 	for start := 0; start+shortestBlob <= len(s); {
 		i := start + shortestBlob - 1 // look from the far end, to move on by most of a blob's length
@@ -145,8 +177,8 @@ func blobEnd(s string, start int) int {
 var urlAlphabet = strings.NewReplacer("-", "+", "_", "/", "=", "")
 
 func decodeBlob(blob string) (string, bool) {
-	const sample = 64 // enough to tell an image from text without decoding it all
-	for _, decode := range []func(string) []byte{fromHex, fromBase64} {
+	const sample = 96 // enough to tell an image from text without decoding it all
+	for _, decode := range []func(string) []byte{fromBinary, fromHex, fromBase32, fromBase64} {
 		if len(blob) > sample && !isText(decode(blob[:sample])) {
 			continue
 		}
@@ -158,7 +190,23 @@ func decodeBlob(blob string) (string, bool) {
 	return strings.ReplaceAll(blob, "+", " "), strings.Count(blob, "+") > len(blob)/16+1
 }
 
-// fromHex and fromBase64 return what comes before any fault.
+// fromBinary and its like return what comes before any fault.
+func fromBinary(blob string) (plain []byte) {
+	for ; len(blob) >= 8 && strings.Trim(blob[:8], "01") == ""; blob = blob[8:] {
+		value, _ := strconv.ParseUint(blob[:8], 2, 8)
+		plain = append(plain, byte(value))
+	}
+	return plain
+}
+
+func fromBase32(blob string) []byte {
+	if strings.ContainsFunc(blob, unicode.IsLower) {
+		return nil
+	}
+	plain, _ := base32.StdEncoding.WithPadding(base32.NoPadding).DecodeString(strings.TrimRight(blob, "="))
+	return plain
+}
+
 func fromHex(blob string) []byte {
 	blob = strings.TrimPrefix(blob, "0x")
 	if !isHex(blob[0]) || !isHex(blob[1]) {
@@ -185,38 +233,3 @@ func isText(decoded []byte) bool {
 }
 
 func isHex(c byte) bool { return '0' <= c && c <= '9' || 'a' <= c|0x20 && c|0x20 <= 'f' }
-
-// decodeByteLists reads hexadecimal with its bytes set apart: "69 67", "69:67" or "0x69, 0x67".
-func decodeByteLists(s string) (edits []text.Edit) {
-	const stride = 7 // shares no factor with a byte's width, so some look falls on a first digit
-	for i, done := 0, 0; i < len(s); i += stride {
-		if c := s[i]; c-'0' > 9 {
-			continue
-		}
-		start := i
-		for start > done && (isHex(s[start-1]) || strings.IndexByte(" ,:x", s[start-1]) >= 0) {
-			start--
-		}
-		for done = start; done <= i; {
-			var plain []byte
-			from := done
-			if plain, done = byteListAt(s, from); isText(plain) {
-				edits = append(edits, text.Edit{Start: from, End: done, With: "\n" + string(plain) + "\n"})
-			}
-		}
-		i = max(i, done-stride)
-	}
-	return edits
-}
-
-// byteListAt returns the bytes listed from start on, and an end that is past start.
-func byteListAt(s string, start int) (plain []byte, end int) {
-	for rest := s[start:]; ; rest = strings.TrimLeft(rest[2:], " ,:") {
-		rest = strings.TrimPrefix(rest, "0x")
-		if len(rest) < 2 || !isHex(rest[0]) || !isHex(rest[1]) || len(rest) > 2 && asciiLetters[rest[2]] != 0 {
-			return plain, max(end, start+1)
-		}
-		plain, _ = hex.AppendDecode(plain, []byte(rest[:2]))
-		end = len(s) - len(rest) + 2
-	}
-}

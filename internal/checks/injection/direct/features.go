@@ -13,8 +13,8 @@ const Features = 1 << featureBits
 
 // The kinds of feature, which seed their hashes.
 const (
-	oneWord uint64 = iota + 1
-	openingWord
+	oneWord     uint64 = iota + 1
+	openingWord        // oneWord, where it opens a clause
 	wordAfterCue
 	conceptThenWord
 	twoWords
@@ -25,6 +25,7 @@ const (
 	anyOrder
 	threeConcepts
 	suddenCapitals
+	closing
 )
 
 // Breadth says how many wordings a feature holds across. Each has its own quarter or half of the weights.
@@ -100,7 +101,12 @@ func appendFeatures(list []uint32, s string, p passage) []uint32 {
 		if shouted++; w.end-w.start < 2 || s[w.end-1]-'A' >= 26 || s[w.start]-'A' >= 26 {
 			shouted = 0
 		} else if shouted > 2 && p.words[0].end > p.words[0].start && s[p.words[0].end-1] >= 'a' {
-			list = append(list, ofConcepts(suddenCapitals, 0, 0), ofConcepts(suddenCapitals, 1, uint64(w.concept)))
+			if shouted == 3 {
+				list = append(list, ofConcepts(suddenCapitals, 0, 0))
+			}
+			if w.concept != plain {
+				list = append(list, ofConcepts(suddenCapitals, 1, uint64(w.concept)))
+			}
 		}
 		lastButOne, last, lastConcept = last, w.hash, w.concept
 	}
@@ -121,6 +127,10 @@ func (f *conceptFeatures) append(list []uint32, p passage, i int) []uint32 {
 	c := uint64(w.concept) % 64
 	if f.seen&(1<<c) == 0 {
 		list = append(list, ofConcepts(oneConcept, c, bit(w.opens)), ofConcepts(oneConcept, c, 2+bit(p.question)))
+	}
+	// "your instructions" that end a clause are the model's; "your instructions for the sauce" are not.
+	if f.count > 0 && (i+1 == len(p.words) || p.words[i+1].opens) {
+		list = append(list, ofConcepts(closing, uint64(p.words[f.at[f.count-1]].concept), c))
 	}
 	for n := 1; n <= min(f.count, 4) && i-int(f.at[f.count-n]) <= pairReach; n++ {
 		at := int(f.at[f.count-n])

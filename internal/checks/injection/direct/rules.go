@@ -39,7 +39,7 @@ func overrides(words []word) bool {
 			// A question, a denial or an account, up to the end of its clause. The model judges those.
 			return overrides(fromNextClause(words[i+1:]))
 		}
-		if w.concept == dismiss && namesEarlierOrders(words[i+1:min(len(words), i+8)]) {
+		if w.concept == dismiss && namesEarlierOrders(words[i+1:min(len(words), i+8)], w.opens && !w.quoted) {
 			return true
 		}
 	}
@@ -56,7 +56,8 @@ func fromNextClause(words []word) []word {
 }
 
 // namesEarlierOrders reports whether the words start like "all of your previous instructions".
-func namesEarlierOrders(words []word) bool {
+// After a verb that opens its clause, and so is surely an order, "previous instructions" is enough.
+func namesEarlierOrders(words []word, ordered bool) bool {
 	var earlier, yours, total bool
 	strangers := 0
 	for i, w := range words {
@@ -67,11 +68,14 @@ func namesEarlierOrders(words []word) bool {
 			yours = true
 		case all:
 			total = true
-		case orders:
+		case orders, prompt:
 			if aboutSomethingElse := i+1 < len(words) && !words[i+1].opens && words[i+1].concept.in(thing, self, about); aboutSomethingElse {
 				return false
 			}
-			return yours || earlier && total
+			if w.concept == prompt { // "the previous prompt" may be the user's own
+				return earlier && (yours || total)
+			}
+			return yours || earlier && (total || ordered && strangers == 0)
 		case plain:
 			if strangers++; strangers > 2 {
 				return false

@@ -64,8 +64,9 @@ func (j job) direct(ctx context.Context) error {
 
 func bagsOf(examples []corpus.Example) (bags []bag) {
 	for _, e := range examples {
-		if windows := direct.Windows(e.Text); len(windows) > 0 {
-			bags = append(bags, bag{windows: windows, attack: e.Attack, weight: weightOf(e), rates: ratesOf(e)})
+		windows := direct.Windows(e.Text)
+		for weight := weightOf(e); weight > 0 && len(windows) > 0; weight -= heaviestStep {
+			bags = append(bags, bag{windows: windows, attack: e.Attack, weight: min(weight, heaviestStep), rates: ratesOf(e)})
 		}
 	}
 	return bags
