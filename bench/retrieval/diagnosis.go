@@ -106,7 +106,8 @@ func (b *bench) diagnosis(ctx context.Context) error {
 				said, err := diagnosisOf(ctx, evaluator, cases)
 				if err != nil {
 					return err
-				} else if strings.HasPrefix(said, "the weakest part is the "+broken) && strings.HasSuffix(said, `lack "`+app.lacking+`"`) == (broken == "knowledge base") {
+				}
+				if strings.HasPrefix(said, "the weakest part is the "+broken) && strings.HasSuffix(said, `lack "`+app.lacking+`"`) == (broken == "knowledge base") {
 					right++
 				} else if b.verbose {
 					log.Printf("%s, careless %t: %s", broken, app.careless, said)

@@ -128,7 +128,7 @@ func TestOnlyWhatChangedIsEmbeddedAgain(t *testing.T) {
 	var suffix atomic.Value
 	suffix.Store("")
 	source := modelstest.Server{Embed: func(s string) []float32 {
-		if strings.Contains(rows+"New row.", s) && len(s) > 5 {
+		if known := rows + "New row."; strings.Contains(known, s) && len(s) > 5 {
 			embedded.Add(1)
 		}
 		return modelstest.BagOfWords(fmt.Sprint(s, suffix.Load()))

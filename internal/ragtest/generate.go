@@ -117,10 +117,11 @@ func (g *Generator) name(ctx context.Context, topic int) (written, error) {
 	}
 	source := strings.Join(material, "\n\n")
 	names, err := g.ask(ctx, namingStep, source)
-	if _, rejected := errors.AsType[rejection](err); err != nil && !rejected {
+	_, rejected := errors.AsType[rejection](err)
+	if err != nil && !rejected {
 		return written{Topic: topic}, err
 	}
-	if err != nil || len(strings.Fields(names[0])) > longest || copiesExample(content(names[0]), source) {
+	if rejected || len(strings.Fields(names[0])) > longest || copiesExample(content(names[0]), source) {
 		return written{Topic: topic}, nil
 	}
 	return written{Topic: topic, Name: brief(strings.TrimRight(names[0], ".:"), 60)}, nil
@@ -142,7 +143,7 @@ func (g *Generator) question(ctx context.Context, t task) (written, error) {
 		}
 		return result, err
 	}
-	return result, fmt.Errorf("no try gave a usable question, most often because %s", commonest(result.Rejected))
+	return result, fmt.Errorf("no try gave a usable question, most often because %w", commonest(result.Rejected))
 }
 
 func commonest(reasons []rejection) rejection {

@@ -213,7 +213,7 @@ func (g *Generator) writeOutOfScope(ctx context.Context, s seed) (*Question, err
 	}
 	// A detail that was only changed leaves a question which one real sentence covers.
 	asked := content(question)
-	if slices.ContainsFunc(sentences(strings.Join(nearby, "\n\n")), func(real string) bool { return asked.within(content(real)) >= 0.9 }) {
+	if slices.ContainsFunc(sentences(strings.Join(nearby, "\n\n")), func(stated string) bool { return asked.within(content(stated)) >= 0.9 }) {
 		return nil, answerable
 	}
 	scored, err := g.Checker.Score(ctx, grounding.Input{Question: question, Answer: invented, Context: nearby})
