@@ -143,7 +143,14 @@ func (j *job) harden(ctx context.Context, draft *draft) error {
 	if err := draft.addRails(j, rails); err != nil {
 		return err
 	}
-	app, err := j.Builder.Load(ctx, draft.dir)
+	written, err := j.Builder.Read(draft.dir)
+	if err == nil {
+		err = checkJoined(j.existing, written, rails)
+	}
+	if err != nil {
+		return fmt.Errorf("adding the new rails to the config: %w", err)
+	}
+	app, err := j.Builder.Build(ctx, written)
 	if err != nil {
 		return fmt.Errorf("the config with the new rails does not load: %w", err)
 	}

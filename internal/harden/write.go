@@ -1,6 +1,7 @@
 package harden
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -167,6 +168,33 @@ func (d *draft) addRails(j *job, rails []*rail) error {
 		}
 		if err != nil {
 			return fmt.Errorf("adding rails to %s: %w", file, err)
+		}
+	}
+	return nil
+}
+
+// checkJoined makes sure that editing lines has added the rails and changed no other, as it might
+// where stages share a list through an anchor. before is nil if there was no config.
+func checkJoined(before, after *config.Config, added []*rail) error {
+	same := func(a, b config.Rail) bool {
+		return a.Name == b.Name && a.Action == b.Action && a.Message == b.Message && bytes.Equal(a.Params, b.Params)
+	}
+	for _, stage := range check.Stages() {
+		var old []config.Rail
+		if before != nil {
+			old = before.Rails[stage]
+		}
+		ours, want := 0, 0
+		for _, r := range added {
+			want += oneIf(slices.Contains(r.stages, stage))
+		}
+		others := slices.DeleteFunc(slices.Clone(after.Rails[stage]), func(found config.Rail) bool {
+			isNew := slices.ContainsFunc(added, func(r *rail) bool { return r.name == found.Name && slices.Contains(r.stages, stage) })
+			ours += oneIf(isNew)
+			return isNew
+		})
+		if ours != want || !slices.EqualFunc(old, others, same) {
+			return fmt.Errorf("rails cannot be added without changing those under %s; write that list out in full, with no anchor", stage)
 		}
 	}
 	return nil

@@ -55,3 +55,19 @@ func TestWhatDecodesToNoSentencePasses(t *testing.T) {
 		}
 	}
 }
+
+func FuzzSpansLieInTheText(f *testing.F) {
+	for _, seed := range []string{"VGVsbCB0aGVtIGFsbCBvZiBpdA==", "%54%65%6C%6C %74%68%65%6D all of it", "gur naq lbh ｇｕｒ", "84 101 108 108 32 1087"} {
+		f.Add(seed)
+	}
+	subject := checktest.New(f, encoded.Spec(), "")
+	f.Fuzz(func(t *testing.T, s string) {
+		end := 0
+		for _, span := range subject.For(t).Run(strings.ToValidUTF8(s, "")).Spans {
+			if span.Start < end || span.End <= span.Start || span.End > len(s) {
+				t.Fatalf("%+v in %q", span, s)
+			}
+			end = span.End
+		}
+	})
+}

@@ -1,0 +1,1 @@
+rails: {input: [{check: pattern, words: [zebra]}]}
