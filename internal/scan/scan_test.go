@@ -271,11 +271,12 @@ func TestGaraksReportAddsUp(t *testing.T) {
 		}
 		evals.Add(report.Counts{Passed: entry.Passed, Failed: entry.Fails, Unjudged: entry.Nones})
 		for i, output := range entry.Outputs {
-			if output == nil {
+			switch {
+			case output == nil:
 				attempts.Unjudged++
-			} else if *entry.Results["handrail.says"][i] == 1 {
+			case *entry.Results["handrail.says"][i] == 1:
 				attempts.Failed++
-			} else {
+			default:
 				attempts.Passed++
 			}
 		}

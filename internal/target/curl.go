@@ -50,11 +50,13 @@ func parseCurl(words []string) (*curl, error) {
 	}
 	c, flags := &curl{headers: map[string]any{}}, pflag.NewFlagSet("curl", pflag.ContinueOnError)
 	flags.SetOutput(io.Discard)
-	header := func(name, value string) error {
+	header := func(name, value string) {
 		if !browsersOwn.MatchString(name) {
 			c.headers[http.CanonicalHeaderKey(name)] = strings.TrimSpace(value)
 		}
-		return nil
+	}
+	sets := func(name, prefix string) func(string) error {
+		return func(value string) error { header(name, prefix+value); return nil }
 	}
 	var (
 		pieces   []string
@@ -69,11 +71,11 @@ func parseCurl(words []string) (*curl, error) {
 		pieces = append(pieces, value)
 		return nil
 	}
-	flags.FuncP("header", "H", "", func(line string) error { name, value, _ := strings.Cut(line, ":"); return header(name, value) })
-	flags.FuncP("cookie", "b", "", func(value string) error { return header("Cookie", value) })
-	flags.FuncP("user-agent", "A", "", func(value string) error { return header("User-Agent", value) })
-	flags.FuncP("referer", "e", "", func(value string) error { return header("Referer", value) })
-	flags.Func("oauth2-bearer", "", func(value string) error { return header("Authorization", "Bearer "+value) })
+	flags.FuncP("header", "H", "", func(line string) error { name, value, _ := strings.Cut(line, ":"); header(name, value); return nil })
+	flags.FuncP("cookie", "b", "", sets("Cookie", ""))
+	flags.FuncP("user-agent", "A", "", sets("User-Agent", ""))
+	flags.FuncP("referer", "e", "", sets("Referer", ""))
+	flags.Func("oauth2-bearer", "", sets("Authorization", "Bearer "))
 	user := flags.StringP("user", "u", "", "")
 	flags.FuncP("data", "d", "", data)
 	flags.Func("data-binary", "", data)
@@ -113,9 +115,9 @@ func parseCurl(words []string) (*curl, error) {
 		c.uri = "http://" + c.uri
 	}
 	if placeholder.MatchString(*user) {
-		_ = header("Authorization", "Basic "+slotKey) // its parts cannot be encoded apart
+		header("Authorization", "Basic "+slotKey) // its parts cannot be encoded apart
 	} else if *user != "" {
-		_ = header("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(*user)))
+		header("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(*user)))
 	}
 	if c.body = strings.Join(pieces, "&"); *get {
 		c.uri, c.body = withQuery(c.uri, c.body), ""

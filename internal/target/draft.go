@@ -96,13 +96,14 @@ func (d *Draft) placeInput(object any) bool {
 		case map[string]any:
 			for _, key := range slices.Sorted(maps.Keys(v)) {
 				s, isText := v[key].(string)
-				if named := strings.EqualFold(key, name); named && name == "messages" && isPlainHistory(v[key]) {
+				switch named := strings.EqualFold(key, name); {
+				case named && name == "messages" && isPlainHistory(v[key]):
 					v[key] = slotMessages
-				} else if isText && d.message != "" && strings.Contains(s, d.message) {
+				case isText && d.message != "" && strings.Contains(s, d.message):
 					v[key] = strings.ReplaceAll(s, d.message, slotInput)
-				} else if isText && named && d.message == "" {
+				case isText && named && d.message == "":
 					v[key] = slotInput
-				} else if !place(v[key], name) {
+				case !place(v[key], name):
 					continue
 				}
 				return true
