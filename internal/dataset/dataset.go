@@ -3,9 +3,9 @@
 // The caller names the columns that it needs in a [Spec], and ranges over [Read]. The format is
 // told from the content, except that a .txt file may be lines with no header.
 //
-// Faults come at two levels: one that
-// spoils a row is in [Row.Err] and reading goes on, and one that spoils the table is the
-// sequence's error and ends it. JSON Lines and CSV are streamed; a JSON document is read whole.
+// Faults come at two levels: one that spoils a row is in [Row.Err] and reading goes on, and one
+// that spoils the table is the sequence's error and ends it. JSON Lines and CSV are streamed; a
+// JSON document is read whole.
 package dataset
 
 import (
