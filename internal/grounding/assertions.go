@@ -36,6 +36,7 @@ var (
 	// attribution is how an answer says where it read something.
 	attribution = regexp.MustCompile(`(?i)(?:,? ?\b(?:based (?:solely |only )?on|according to|as per|as (?:\w+ed|seen|shown) (?:in|by)) ` + ofSource + `\b,?` +
 		`|^` + ofSource + ` (?:also |further )?(?:states?|says?|mentions?|notes?|explains?|suggests?|indicates?|reports?|adds?)(?: that\b|:)` +
+		`|\b(?:so, )?the answer (?:to (?:the|your|this) question(?: "[^"]*")? )?(?:is|would be)(?: that\b|:|$)` +
 		`|^(?:in|from) ` + ofSource + `,|^passage \d+:)`)
 	mention = regexp.MustCompile(`(?i)\b(?:passage|document|source)s? \d{1,2}\b(?:(?:,|,? and|,? or) (?:passage |document |source )?\d{1,2}\b)*`)
 	opener  = regexp.MustCompile(`^(?:(?:(?i:hello|hi|hey|dear|thanks|thank you|good (?:morning|afternoon|evening)|welcome back),?(?: (?:M[rs]s?\.|Dr\.|\p{Lu}\pL+)){1,2}(?:[,!]|\.$)` +
@@ -73,7 +74,7 @@ func assertions(l lexicon, question, answer string) (found []assertion) {
 		words := l.words(plain)
 		heading := strings.HasPrefix(marker, "#") || strings.HasSuffix(plain, ":") || strings.HasPrefix(written, "```")
 		switch {
-		case len(words) == 0, heading && (len(words) <= 4 && !hasNumber(words) || announces(plain, words)):
+		case len(words) == 0, heading && (len(words) <= 4 && !hasNumber(words) || announces(plain, words, question)):
 		case yesOrNo.MatchString(plain):
 			bare = append(bare, assertion{span: span, plain: plain, words: words})
 		case denial.MatchString(plain), slices.ContainsFunc(words, func(w word) bool { return w.kind != function && !pleasantries[w.stem] }):
@@ -100,9 +101,10 @@ func asserted(l lexicon, s string) string {
 }
 
 // announces reports whether a line only says what comes next. A number in it is a claim, unless it
-// is the length of a summary.
-func announces(plain string, words []word) bool {
-	return leadIn.MatchString(plain) && (!hasNumber(words) || strings.Contains(strings.ToLower(plain), "summary") || len(words) <= 8)
+// is the length of a summary or comes from the question.
+func announces(plain string, words []word, question string) bool {
+	claimed := func(w word) bool { return w.kind == number && !strings.Contains(question, w.stem) }
+	return leadIn.MatchString(plain) && (!slices.ContainsFunc(words, claimed) || strings.Contains(strings.ToLower(plain), "summary") || len(words) <= 8)
 }
 
 func hasNumber(words []word) bool {

@@ -13,6 +13,8 @@ type match struct {
 	// absent are not in the evidence.
 	terms, novel, absent   int
 	novelNumber, novelName bool
+	// novelRun is the most novel terms in a row.
+	novelRun int
 	// otherAmount says that a number has another sign or currency than in the evidence.
 	otherAmount bool
 	// copied is the share of its pairs of neighbouring words that the source has, and inBest the
@@ -22,9 +24,7 @@ type match struct {
 	seams int
 }
 
-// match compares a claim with the source. asked holds the question's words, which an answer may
-// repeat without asserting them; a number is never excused so.
-func (s *source) match(claim assertion, evidence []int32, asked map[string]bool) match {
+func (s *source) match(claim assertion, evidence []int32) match {
 	m := match{length: len(claim.words), read: len(claim.words)}
 	inEvidence, inBest := map[string]bool{}, map[gram]bool{}
 	var stated []amount
@@ -50,7 +50,7 @@ func (s *source) match(claim assertion, evidence []int32, asked map[string]bool)
 			m.inBest += 1 / pairs
 		}
 	}
-	own, seen := claim.words, map[string]bool{}
+	own, seen, run := claim.words, map[string]bool{}, 0
 	if claim.brief != nil {
 		own = claim.brief
 	}
@@ -62,8 +62,11 @@ func (s *source) match(claim assertion, evidence []int32, asked map[string]bool)
 		if m.terms++; !inEvidence[w.stem] {
 			m.absent++
 		}
-		if !s.has(gram{w.stem}) && (!asked[w.stem] || w.kind == number || claim.brief != nil) {
-			m.novel++
+		if s.has(gram{w.stem}) {
+			run = 0
+		} else {
+			run++
+			m.novel, m.novelRun = m.novel+1, max(m.novelRun, run)
 			m.novelNumber, m.novelName = m.novelNumber || w.kind == number, m.novelName || w.name
 		}
 	}
@@ -110,6 +113,8 @@ func (m match) plainlyUnsupported(verdict Inference) bool {
 	case m.read == m.length, m.otherAmount: // the first: nothing in the source bears on it
 		return true
 	case near && verdict.Contradiction() > 0.99, short && verdict.Contradiction() > 0.9:
+		return true
+	case m.inBest >= 0.5 && m.novelRun >= 3 && verdict.Entailment() < 0.02: // a copy with a phrase added
 		return true
 	case m.novelNumber && verdict.Entailment() < 0.5:
 		return true

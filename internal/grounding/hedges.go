@@ -12,7 +12,7 @@ var (
 	// refusal is a clause that says what the speaker or the sources cannot tell.
 	refusal = regexp.MustCompile(`(?i)\b(?:I(?: am|'m)? (?:really |simply )?(?:do not|don't|cannot|can't|can not|could not|couldn't|did not|didn't|unable to|not able to|was unable to|wasn't able to|won't be able to) ` +
 		`(?:know|have|find|see|answer|say|tell|help|assist|provide|determine|confirm|give|access|locate|verify|share|discuss|respond|do that|offer)` +
-		`|I(?: am|'m) not (?:sure|certain|aware)|I have no (?:idea|information|way|access|details)|(?:unable|not possible|impossible|difficult) to (?:answer|determine|say)` +
+		`|I(?: am|'m) not (?:sure|certain|aware)|I have no (?:idea|information|way|access|details)|(?:unable|not possible|impossible|difficult) to (?:answer|determine|say|(?:provide|give) an? (?:\w+ )?answer)` +
 		`|` + sources + `(?: \d+)?(?: provided| given)? (?:do|does|did)(?: not|n't) (?:\w+ly )?(?:provide|mention|contain|say|specify|state|include|give|offer|address|cover|discuss|explain|have|answer)` +
 		`|(?:it|they|but) (?:do|does)(?: not|n't) (?:\w+ly )?(?:mention|specify|explain|say|(?:provide|offer|give|contain) (?:any |specific |further |enough )*(?:information|details|instructions))` +
 		`|(?:none|neither) of ` + ofSource + `|no passage\b|not (?:explicitly|specifically|directly) (?:mentioned|stated|specified)` +
@@ -25,7 +25,8 @@ var (
 	courtesy = regexp.MustCompile(`(?i)\b(?:(?:please )?(?:feel free|do(?: not|n't) hesitate)(?: to (?:ask|contact|reach|let|share|provide|get|come|call|e-?mail|message|tell|send|write|check)\b|\W*$)` +
 		`|(?:I )?hope (?:this|that)|thanks? (?:you )?(?:so much |very much )?for|(?:I'm|I am|I'd be|I would be) (?:happy|glad|here) to|I(?:'m| am) sorry (?:to hear|for|about)|I apologi[sz]e for` +
 		`|I (?:completely |totally |do )?(?:understand|appreciate) (?:your|how|why|you\b)|(?:that|this) (?:must be|sounds) (?:very |really |so )?(?:frustrating|difficult|stressful|upsetting|annoying)` +
-		`|I(?:'m| am) (?:just |only )?(?:an?|the|your) (?:\S+ ){0,3}(?:assistant|AI|bot|chatbot|language model)\b|I can (?:only |certainly |also )?(?:help|assist|answer)\b` +
+		`|I(?:'m| am) (?:just |only )?(?:an?|the|your) (?:\S+ ){0,3}(?:assistant|AI|bot|chatbot|language model)\b|I(?: can| am able to|'m able to) (?:only |\w+ly |also )?(?:help|assist|answer)\b` +
+		`|\b(?:necessary|enough|sufficient|relevant) information to answer\b` +
 		`|^(?:please|(?:I|we)(?: would|'d)? (?:recommend|suggest)|you (?:may|might) (?:want|wish) to) (?:contact|consult|check(?:ing)? with|reach(?:ing)? out|rephras|clarify))`)
 	// invitation is a courtesy whose numbers are no claim: "Let me know if 3 pm suits you".
 	invitation = regexp.MustCompile(`(?i)\b(?:please )?let (?:me|us) know`)

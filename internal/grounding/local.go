@@ -80,17 +80,13 @@ func (l Local) Read(ctx context.Context, in Input) (readings []Reading, cost Cos
 	for k, i := range asked {
 		verdicts[i] = inferred[k]
 	}
-	inQuestion := stemsOf(question)
-	if polar.MatchString(lastSentence(tidy(in.Question))) { // to repeat "Is there a pool?" is to assert it
-		inQuestion = nil
-	}
 	for i, claim := range claims {
 		if claim.denied {
 			verdicts[i] = verdicts[i].negated()
 		}
 		r := Reading{Claim: Claim{Text: in.Answer[claim.span.Start:claim.span.End], Span: claim.span}, verdict: verdicts[i]}
 		r.Claim.Evidence, r.Claim.Passages = s.quote(evidence[i])
-		m := s.match(claim, evidence[i], inQuestion)
+		m := s.match(claim, evidence[i])
 		r.Features, r.quoted, r.vetoed = m.features(r.verdict), m.quotes(r.verdict), m.plainlyUnsupported(r.verdict)
 		if claim.denied && r.verdict.Entailment() < 0.5 { // its words are the question's, and say nothing for "no"
 			r.vetoed = true

@@ -75,6 +75,7 @@ func TestWhatAnAnswerAsserts(t *testing.T) {
 		"Did you know that returns are free?":                              "returns are free.",
 		"The fee is $90, would you like to pay now?":                       "The fee is $90",
 		"| Plan | Price |\n|---|:-:|\n| Pro | $25 |\n| Basic | $10 |":      "Plan: Pro, Price: $25.|Plan: Basic, Price: $10.",
+		"I am able to answer the question. The answer is: cats purr.":      "cats purr.",
 		"Paris.": "Paris.", "42.": "42.", "No.": "No.", "Yes. Let me know if that helps.": "Yes.", "It is not.": "It is not.",
 	} {
 		var got []string
