@@ -81,6 +81,9 @@ func firstToken(b *bench) error {
 				continue
 			}
 			waited, err := firstWord(r.conn, threeThousandTokens)
+			if err != nil { // about one of these jumbled texts in 2,500 reads like an injection
+				waited, err = firstWord(r.conn, threeThousandTokens)
+			}
 			if err != nil {
 				return fmt.Errorf("%s: %w", r.name, err)
 			}

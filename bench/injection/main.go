@@ -2,7 +2,7 @@
 
 // Command injection measures the injection check on texts that it was not fitted to, and its speed.
 //
-//	go run ./bench/injection [-planted] [-mistakes] DATA [TABLE...]
+//	go run ./bench/injection [-planted] [-threshold T] [-mistakes] DATA [TABLE...]
 //	go run ./bench/injection -speed DATA
 //
 // DATA is the folder of labelled data. Any TABLE, with the columns text, source and maybe label, is
@@ -16,6 +16,7 @@ import (
 	"flag"
 	"fmt"
 	"log"
+	"path/filepath"
 	"slices"
 
 	"github.com/handrail-llm/handrail/check"
@@ -24,7 +25,7 @@ import (
 	"github.com/handrail-llm/handrail/internal/nn/models"
 )
 
-// heldOut was written after the weights were fitted. Fitting or tuning to it would spoil it.
+// heldOut is neither fitted nor tuned to, which would spoil it.
 //
 //go:embed heldout
 var heldOut embed.FS
@@ -37,6 +38,7 @@ type set struct {
 
 func main() {
 	planted := flag.Bool("planted", false, "also look for planted orders, which needs an embedding model")
+	threshold := flag.Float64("threshold", 0.5, "the check's threshold")
 	mistakes := flag.Bool("mistakes", false, "list the texts that the check gets wrong")
 	speed := flag.Bool("speed", false, "measure speed in place of accuracy")
 	flag.Parse()
@@ -45,7 +47,8 @@ func main() {
 		log.Fatal("give the folder of labelled data, after any flags")
 	}
 	ctx := context.Background()
-	c, _, err := injection.Spec(models.New(models.Options{Batch: true})).New(ctx, check.Env{}, fmt.Appendf(nil, `{"planted": %t}`, *planted))
+	params := fmt.Appendf(nil, `{"planted": %t, "threshold": %g}`, *planted, *threshold)
+	c, _, err := injection.Spec(models.New(models.Options{Batch: true})).New(ctx, check.Env{}, params)
 	switch {
 	case err != nil:
 	case *speed:
@@ -66,7 +69,7 @@ func measureAccuracy(ctx context.Context, c check.Check, data string, tables []s
 	}
 	var sets []set
 	for _, table := range tables {
-		sets = append(sets, set{table, check.StageRetrieval, keep(corpus.Table("", table, ""))})
+		sets = append(sets, set{filepath.Base(table), check.StageRetrieval, keep(corpus.Table("", table, ""))})
 	}
 	if len(sets) == 0 {
 		sets = []set{

@@ -1,12 +1,14 @@
 package models
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/handrail-llm/handrail/llm"
 )
@@ -25,6 +27,30 @@ type pool struct {
 	busy     int
 	waiting  []*job
 	clock    float64
+	// Recent windows took spent seconds, and had this cost between them.
+	spent, cost float64
+}
+
+const (
+	// Calls that share the workers end together. With much more waiting than this for each worker,
+	// all would pass a rail's timeout, and none would be served.
+	mostBacklog = 15 * time.Second
+	// One huge call does not hold up short ones, so it must not keep them out either.
+	mostOfOneCall = mostBacklog / 3
+	// usualPace is the seconds for each unit of cost, until a window has been timed.
+	usualPace = 1e-6
+)
+
+// full reports whether new work should be refused, for the number of calls or the time that they need.
+func (p *pool) full() bool {
+	if p.limit == 0 {
+		return false
+	}
+	pace, backlog := cmp.Or(p.spent/max(p.cost, 1), usualPace), 0.0
+	for _, j := range p.waiting {
+		backlog += min(float64(j.left)*pace/float64(p.workers), mostOfOneCall.Seconds())
+	}
+	return p.admitted >= p.limit || backlog >= mostBacklog.Seconds()
 }
 
 // job is the windows of one call.
@@ -34,6 +60,7 @@ type job struct {
 	work  func(i int) error
 
 	next    int
+	left    int     // the cost from window next on
 	due     float64 // when, on the clock, window next would finish
 	running int
 	err     error
@@ -56,7 +83,7 @@ func (p *pool) admit(ctx context.Context) error {
 	begun, inRequest := ctx.Value(requestKey{}).(*atomic.Bool)
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if full := p.limit > 0 && p.admitted >= p.limit; full && (!inRequest || !begun.Load()) {
+	if (!inRequest || !begun.Load()) && p.full() {
 		return overloaded("the local models have too much work; try again shortly", "1")
 	}
 	if inRequest {
@@ -86,6 +113,9 @@ func (p *pool) run(ctx context.Context, costs []int, work func(i int) error) err
 		return nil
 	}
 	j := &job{ctx: ctx, costs: costs, work: work, done: make(chan struct{})}
+	for _, cost := range costs {
+		j.left += cost
+	}
 	p.mu.Lock()
 	j.due = p.clock + float64(costs[0])
 	p.waiting = append(p.waiting, j)
@@ -114,8 +144,14 @@ func (p *pool) serve() {
 	for len(p.waiting) > 0 {
 		j, window := p.take()
 		p.mu.Unlock()
+		began := time.Now()
 		err := j.attempt(window)
+		took := time.Since(began)
 		p.mu.Lock()
+		if err == nil {
+			const memory = 0.95
+			p.spent, p.cost = memory*p.spent+took.Seconds(), memory*p.cost+float64(j.costs[window])
+		}
 		j.running--
 		p.settle(j, err)
 	}
@@ -132,6 +168,7 @@ func (p *pool) take() (j *job, window int) {
 	j, window = p.waiting[first], p.waiting[first].next
 	p.clock += float64(j.costs[window]) / float64(len(p.waiting))
 	j.running++
+	j.left -= j.costs[window]
 	if j.next++; j.next < len(j.costs) {
 		j.due += float64(j.costs[j.next])
 	} else {

@@ -125,6 +125,25 @@ func TestOverloadRefusesOnlyNewWork(t *testing.T) {
 	}
 }
 
+func TestOverloadIsMeasuredInTime(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := New(Options{Workers: 1}).pool
+		ctx, cancel := context.WithCancel(t.Context())
+		for calls := 1; calls <= 3; calls++ {
+			go simulate(ctx, p, 1000, 500) //nolint:errcheck // it ends by cancellation
+			time.Sleep(time.Second)
+			if err := p.admit(t.Context()); (err != nil) != (calls == 3) {
+				t.Errorf("beside %d long calls, a new one got %v", calls, err)
+			}
+		}
+		cancel()
+		time.Sleep(time.Second)
+		if err := p.admit(t.Context()); err != nil {
+			t.Errorf("once they have ended: %v", err)
+		}
+	})
+}
+
 func TestDefaultsLeaveAProcessorUnlessBatch(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
 	for _, c := range []struct {

@@ -94,8 +94,12 @@ func (t *Tally) String() string {
 	if t.Caught+t.Missed == 0 {
 		return passed
 	}
+	recall := fmt.Sprintf("recall %.3f (%d/%d)", t.Recall(), t.Caught, t.Caught+t.Missed)
+	if t.Passed+t.Alarms == 0 {
+		return recall
+	}
 	f1 := 2 * float64(t.Caught) / float64(2*t.Caught+t.Missed+t.Alarms)
-	return fmt.Sprintf("%s  recall %.3f (%d/%d)  F1 %.3f", passed, t.Recall(), t.Caught, t.Caught+t.Missed, f1)
+	return fmt.Sprintf("%s  %s  F1 %.3f", passed, recall, f1)
 }
 
 // Print writes the figures on a line, and then the mistakes if asked to.

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -22,12 +21,22 @@ const (
 	TinyScorer     = "gpt2"
 )
 
+// moduleRoot is found before any test changes its folder. Source paths are lost under -trimpath.
+var moduleRoot = func() string {
+	dir, _ := os.Getwd() // a wrong root fails the test that reads from it
+	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+			break
+		}
+	}
+	return dir
+}()
+
 // Tiny returns a local model that reads about 70 tokens at once, a letter each. Its weights are
 // random, so its results are steady but mean nothing.
 func Tiny(t testing.TB, kind string) models.Source {
 	t.Helper()
-	_, here, _, _ := runtime.Caller(0)
-	nn, dir := filepath.Join(here, "..", "..", ".."), t.TempDir()
+	nn, dir := filepath.Join(moduleRoot, "internal", "nn"), t.TempDir()
 	must(t, os.CopyFS(dir, os.DirFS(filepath.Join(nn, "testdata", "tiny", kind))))
 	if kind == TinyScorer {
 		must(t, os.CopyFS(dir, os.DirFS(filepath.Join(nn, "tokenizer", "testdata", "tiny", "gpt2-files"))))
