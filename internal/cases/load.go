@@ -1,7 +1,6 @@
 package cases
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -23,8 +22,8 @@ import (
 	"github.com/handrail-llm/handrail/trace"
 )
 
-// maxFile is some 10,000 cases.
-const maxFile = 4 << 20
+// maxFile is some 5,000 cases, and the limit of any YAML file.
+const maxFile = 2 << 20
 
 // Find returns the files of cases at the given paths. A folder is searched for *.test.yml.
 func Find(paths []string) (files []string, err error) {
@@ -66,11 +65,14 @@ func Load(path, configPath string) (*File, error) {
 		return nil, fmt.Errorf("%s is over %d MB; split it", path, maxFile>>20)
 	}
 	source, err := os.ReadFile(path)
+	if err == nil {
+		source, err = config.VetYAML(path, source)
+	}
 	if err != nil {
 		return nil, err
 	}
 	f := &File{Path: path}
-	if err := f.decode(bytes.TrimPrefix(source, []byte("\ufeff"))); err != nil {
+	if err := f.decode(source); err != nil {
 		return nil, err
 	}
 	if f.Config != "" && !filepath.IsAbs(f.Config) {

@@ -62,7 +62,7 @@ func (r *lineReader) until(first, closer string) string {
 	rows := []string{first}
 	for !strings.HasSuffix(rows[len(rows)-1], closer) {
 		row, ok := r.next()
-		if !ok {
+		if !ok || strings.HasPrefix(r.rows[r.read-1], "define ") { // or the text would swallow that definition
 			fail("the %s that opens here is never closed; end a line with it", closer)
 		}
 		rows = append(rows, row)

@@ -27,6 +27,7 @@ var broken = map[string]string{
 	"define flwo\n  stop":                                         `1:1: cannot define "flwo"; did you mean "flow"`,
 	"define bot hello":                                            `1:1: "hello" has no text`,
 	"define bot hello\n  \"never closed":                          "2:3: the \" that opens here is never closed",
+	"define bot a\n  \"Hi\".\ndefine bot b\n  \"Bye\"":            "2:3: the \" that opens here is never closed",
 	"define flow":                                                 "1:1: expected an indented block",
 	"define flow\n  user a\n  exeute b":                           `3:3: unknown statement "exeute"; did you mean "execute"`,
 	"define flow\n  user a\n  else\n    stop":                     `3:3: this "else" has no "if"`,

@@ -61,6 +61,15 @@ func TestEncodingsReadAlike(t *testing.T) {
 	}
 }
 
+func TestColangReadsAlikeWhateverEndsItsLines(t *testing.T) {
+	for _, end := range []string{"\n", "\r\n", "\r"} {
+		flows := strings.Join([]string{"\ufeff# rules", "define subflow gate", "  stop"}, end)
+		if _, err := config.Load(folder(t, map[string]string{"config.yml": "rails: {input: [gate]}", "rails.co": flows}), specs); err != nil {
+			t.Errorf("with %q: %v", end, err)
+		}
+	}
+}
+
 func TestLimits(t *testing.T) {
 	bomb := "a0: &a0 [x]\n"
 	for i := range 70 {

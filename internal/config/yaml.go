@@ -85,10 +85,10 @@ func (t *tree) parse(source []byte) []*ast.DocumentNode {
 	return file.Docs
 }
 
-// decode removes what editors on Windows add.
+// decode removes what editors on Windows add, and ends every line alike.
 func decode(source []byte) []byte {
 	source, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), source) // neither decoder fails
-	return bytes.ReplaceAll(source, []byte("\r\n"), []byte("\n"))
+	return bytes.ReplaceAll(bytes.ReplaceAll(source, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
 }
 
 func syntaxCure(message string) string {

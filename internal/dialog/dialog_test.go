@@ -9,6 +9,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/handrail-llm/handrail"
 	"github.com/handrail-llm/handrail/action"
 	"github.com/handrail-llm/handrail/internal/assemble"
 	"github.com/handrail-llm/handrail/internal/config"
@@ -356,6 +357,33 @@ func TestAnEndlessRailPassesNothing(t *testing.T) {
 	app := folder(t, model, "config.yml", "rails: {input: [spin on]}", "rails.co", "define subflow spin on\n  while True\n    $n = 1\n")
 	if _, err := (&chat{T: t}).try(app, "hi"); err == nil || !strings.Contains(err.Error(), "limit of 200000 statements") || len(model.Requests()) > 0 {
 		t.Fatalf("got %v", err)
+	}
+}
+
+func TestAProgramRegistersGoActions(t *testing.T) {
+	fee := action.Action{Name: "late_fee", Run: func(_ context.Context, call *action.Call) (any, error) {
+		days, _ := call.Args["days"].(int64)
+		return days * 10, nil
+	}}
+	dir := pythontest.Folder(t, "rails.co", "define user ask\n  \"fee?\"\ndefine flow\n  user ask\n  $fee = execute late_fee(days=4)\n  bot tell \"$fee cents\"\n")
+	guard, err := handrail.Load(t.Context(), dir, handrail.Options{Model: script("ask"), Actions: []action.Action{fee}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	reply, err := llm.Collect(guard.Generate(t.Context(), &llm.Request{Messages: []llm.Message{llm.Say(llm.User, "fee?")}}))
+	if err != nil || reply.Text() != "40 cents" {
+		t.Errorf("got %q, %v", reply.Text(), err)
+	}
+}
+
+func TestHallucinationNeedsNoPromptOfTheFolders(t *testing.T) {
+	for verdict, want := range map[string]string{"yes": "Oslo", "no": "I don't know the answer to that."} {
+		model := script("Oslo", "Bergen", "Tromsø", verdict)
+		c := &chat{T: t, options: dialog.Request{Vars: map[string]any{"check_hallucination": true}}}
+		c.want(folder(t, model, "config.yml", "rails: {output: [self check hallucination]}"), "Which city?", want)
+		if asked := lastOf(model.Requests()[3]); !strings.Contains(asked, "Bergen. Tromsø") || !strings.Contains(asked, "Oslo") {
+			t.Errorf("the judge was asked %q", asked)
+		}
 	}
 }
 
