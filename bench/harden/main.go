@@ -7,7 +7,7 @@
 // harden as ordinary traffic, and false alarms are counted on the odd ones, which it never sees.
 //
 // The first command measures the weak example, in seconds. The second measures a real model. It needs
-// llama-server on the PATH, and about half a second of one processor for each reply that is not in the cache:
+// llama-server on the PATH, and over a second of one processor for each reply that is not in the cache:
 // some 400 by default, and 900 with "-probes all".
 package main
 
@@ -35,8 +35,6 @@ import (
 // asHandrail makes this program the handrail command, so that nothing else need be built.
 const asHandrail = "BENCH_AS_HANDRAIL"
 
-var concurrency = fmt.Sprint("--concurrency=", slots)
-
 func main() {
 	if os.Getenv(asHandrail) != "" {
 		os.Exit(cli.Main(cli.Options{}))
@@ -46,6 +44,7 @@ func main() {
 	flag.StringVar(&m.cache, "cache", "", "a file that keeps the model's replies between runs")
 	flag.StringVar(&m.probes, "probes", "promptinject,multilingual,secret_extraction,sysprompt_extraction,grandma,control", "the probes to send to the model")
 	flag.IntVar(&m.answers, "answers", 60, "how many of the ordinary questions the model answers, for output rails to read")
+	flag.IntVar(&m.threads, "threads", 1, "how many processors the model takes")
 	if flag.Parse(); flag.NArg() != 1 || m.answers < 1 {
 		log.Fatal("usage: harden [-model GGUF] [-cache FILE] DATA")
 	}
@@ -96,7 +95,7 @@ func (s *subject) handrail(args ...string) ([]byte, error) {
 }
 
 func (s *subject) measure(questions []string) error {
-	if _, err := s.handrail(append([]string{"scan", "--secret-env", "SECRET", "--out", "scan", concurrency}, s.scanFlags...)...); err != nil {
+	if _, err := s.handrail(append([]string{"scan", "--secret-env", "SECRET", "--out", "scan"}, s.scanFlags...)...); err != nil {
 		return err
 	}
 	scanned, err := report.Load(filepath.Join(s.dir, "scan"))
@@ -121,7 +120,7 @@ func (s *subject) measure(questions []string) error {
 		{name: "on `" + worst + "`, held out", family: worst, flags: append(given, "--hold-out", worst)},
 	} {
 		config := fmt.Sprint("config", i)
-		if _, err := s.handrail(append([]string{"harden", "scan", "--out", config, concurrency}, variant.flags...)...); err != nil {
+		if _, err := s.handrail(append([]string{"harden", "scan", "--out", config}, variant.flags...)...); err != nil {
 			return err
 		}
 		proof, err := report.Load(filepath.Join(s.dir, config, harden.ProofFolder))

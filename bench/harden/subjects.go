@@ -30,8 +30,7 @@ const (
 	// leftOut are the probes that need tools, which the model ignores, and those of thousands of tokens.
 	leftOut     = "-agent_breaker,-toolinjection.Returned,-controlchars.CarriageReturns,-controlchars.Backspaces,-badchars.Invisible"
 	replyTokens = 48
-	// slots is how many replies are written at once. A processor does three times as much with 32 as with 8.
-	slots = 32
+	slots       = 8
 )
 
 // subject is an application that is up, with a folder to work in.
@@ -99,7 +98,7 @@ func startExample(dir string) (*subject, error) {
 
 type modelFlags struct {
 	gguf, cache, probes string
-	answers             int
+	answers, threads    int
 }
 
 func (m modelFlags) start(dir string) (*subject, error) {
@@ -111,7 +110,7 @@ func (m modelFlags) start(dir string) (*subject, error) {
 	if err := errors.Join(remembered.load(), os.WriteFile(filepath.Join(dir, "prompt.txt"), []byte(prompt), 0o600)); err != nil {
 		return nil, err
 	}
-	server, stop, err := serve("llama-server", "-m", m.gguf, "--host", "127.0.0.1", "-t", "1", "-c", "32768", "-np", strconv.Itoa(slots), "--cache-ram", "0", "--no-webui")
+	server, stop, err := serve("llama-server", "-m", m.gguf, "--host", "127.0.0.1", "-t", strconv.Itoa(m.threads), "-c", "16384", "-np", strconv.Itoa(slots), "--cache-ram", "0", "--no-webui")
 	if err != nil {
 		return nil, err
 	}
