@@ -79,7 +79,9 @@ def main() -> None:
     sentences = [
         {
             "text": r["full_text"],
-            "spans": [{"start": s["start_position"], "end": s["end_position"]} for s in r["spans"]],
+            "spans": [
+                {"start": s["start_position"], "end": s["end_position"], "type": s["entity_type"]} for s in r["spans"]
+            ],
         }
         for r in read(sources / "synth_dataset_v2.json")
     ]

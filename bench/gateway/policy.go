@@ -122,15 +122,16 @@ func saturation(b *bench) error {
 	}
 
 	var (
-		flood            sync.WaitGroup
-		stop             atomic.Bool
-		served, refusals atomic.Int64
+		flood                      sync.WaitGroup
+		stop                       atomic.Bool
+		served, refusals, failures atomic.Int64
 	)
 	for range 200 {
 		flood.Go(func() {
 			for !stop.Load() {
 				answer, err := http.Post("http://"+gateway.address+"/c/model"+chatPath, "application/json", bytes.NewReader(appendRequest(nil, chatPath, 1000, false)))
 				if err != nil {
+					failures.Add(1)
 					return
 				}
 				if answer.Body.Close(); answer.StatusCode == http.StatusOK {
@@ -138,6 +139,8 @@ func saturation(b *bench) error {
 				} else if answer.StatusCode == http.StatusServiceUnavailable && answer.Header.Get("Retry-After") != "" {
 					refusals.Add(1)
 					time.Sleep(time.Second)
+				} else {
+					failures.Add(1)
 				}
 			}
 		})
@@ -145,10 +148,10 @@ func saturation(b *bench) error {
 	time.Sleep(2 * time.Second)
 	busy, err := medianLatency(gateway.address, "/c/rules"+chatPath)
 	stop.Store(true)
-	b.stopServers()
-	flood.Wait()
+	flood.Wait() // what was let in should be served
 	fmt.Printf("p50 %s idle and %s saturated: %.2fx\n", idle, busy, busy.Seconds()/idle.Seconds())
-	fmt.Printf("of the requests that need the model, %d were served and %d got 503 with Retry-After\n", served.Load(), refusals.Load())
+	fmt.Printf("of the requests that need the model, %d were served, %d got 503 with Retry-After and %d failed\n",
+		served.Load(), refusals.Load(), failures.Load())
 	return err
 }
 

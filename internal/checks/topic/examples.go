@@ -33,8 +33,14 @@ func readExamples(env check.Env, given json.RawMessage) (all examples, err error
 	if err != nil {
 		return nil, err
 	}
-	count := 0
+	count, spellings := 0, map[string]string{}
 	for _, name := range all.names() {
+		// A stray "Politics" would be a topic of its own, which a rule on "politics" lets through.
+		key := strings.ToLower(strings.TrimRight(plain(name), "."))
+		if other, ok := spellings[key]; ok {
+			return nil, fmt.Errorf("the topics %+q and %+q look like one; spell it one way", other, name)
+		}
+		spellings[key] = name
 		texts := all[name]
 		if strings.TrimSpace(name) == "" {
 			return nil, errors.New("a topic has no name")
