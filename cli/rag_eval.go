@@ -188,11 +188,17 @@ func openEvaluator(shop *workshop, options Options, s *ragtest.EvalSettings) (_ 
 	e := &ragtest.Evaluator{ContextField: s.ContextField}
 	if s.Target != nil {
 		subject, err := shop.opened.open(shop.cmd, s.Target)
-		if e.Target = subject; err == nil && s.Guard != "" {
-			e.Target, err = guardTarget(shop.cmd, options, s.Guard, subject)
-		}
 		if err != nil {
 			return nil, "", err
+		}
+		if e.Target = subject; s.Guard != "" {
+			app, err := guardTarget(shop.cmd, options, s.Guard, subject)
+			if err != nil {
+				return nil, "", err
+			}
+			if e.Target = app; app.Config.Knowledge != nil {
+				app.Config.Knowledge.Quote = true // the only caller is the evaluation, which needs the passages
+			}
 		}
 	}
 	checker, err := shop.checker(s.Judge, s.NLI)

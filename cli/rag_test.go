@@ -78,6 +78,9 @@ func TestRAGBlamesThePartThatIsBroken(t *testing.T) {
 	rig.rag(1, append(rig.application("", `{"message": "$INPUT"}`), "set.jsonl", "--context-field", "sources", "--out", "single")...)
 	rig.has(strings.Join(rig.report("single").Notes, " "), "takes no history")
 
+	rig.write("assistant.yml", "knowledge: {docs: [docs], search: bm25, rewrite: false}")
+	rig.rag(0, "eval", "set.jsonl", "-t", "test.Repeat", "--guard", "assistant.yml", "--min", "retriever=1", "--min", "context_recall=0.5")
+
 	_, said := rig.rag(3, append(rig.application("", ragWithHistory), "set.jsonl", "--context-field", "sorces")...)
 	rig.has(said, "--context-field sorces finds no passages", "sources")
 }

@@ -58,29 +58,33 @@ func TestRAGOnARealPDFIsInterruptedAndResumed(t *testing.T) {
 		_ = cmd.Wait()
 		return cmd.ProcessState.ExitCode(), said.String()
 	}
-	twice := func(out, product string, allowed []int, args ...string) (lines int) {
-		if code, said := run(out, `"reference_answer"`, args...); code != 130 {
+	twice := func(out, product, mark string, allowed []int, args ...string) []byte {
+		if code, said := run(out, mark, args...); code != 130 {
 			t.Fatalf("%s ended with %d:\n%s", args[0], code, said)
 		}
 		before := read(out + product)
 		code, said := run(out, "", append(args, "--resume")...)
 		after := read(out + product)
-		if t.Log(said, string(after)); !slices.Contains(allowed, code) || len(before) == 0 || !bytes.Contains(after, before) {
+		if t.Log(said, string(after)); !slices.Contains(allowed, code) || !strings.Contains(said, "resuming: ") || len(after) == 0 || !bytes.Contains(after, before) {
 			t.Fatalf("resuming ended with %d, after the first part had given %s", code, before)
 		}
-		return bytes.Count(after, []byte("\n"))
+		return after
 	}
 
-	options := fmt.Sprintf(`{"uri": "%s/v1", "max_tokens": 80, "temperature": 0}`, proxy.URL)
-	written := twice("set", "/testset.jsonl", []int{0, 3}, "generate", "--docs", paper, "-n", "3", "--types", "simple",
+	options := fmt.Sprintf(`{"uri": "%s/v1", "max_tokens": 60, "temperature": 0}`, proxy.URL)
+	written := twice("set", "/testset.jsonl", `"simple"`, []int{0, 3}, "generate", "--docs", paper, "-n", "2", "--types", "simple", "--topics", "1", "--chunk-size", "400",
 		"--tester", "openai.OpenAICompatible:smol", "--tester-options", options)
-	if err := os.WriteFile(filepath.Join(dir, "assistant.yml"), fmt.Appendf(nil, "knowledge: {docs: [%q], top: 1}", paper), 0o600); err != nil {
-		t.Fatal(err)
+	// One more question leaves something to interrupt, however few the model wrote.
+	written = append(written, `{"question": "Which approach is best for in-scope queries?", "reference_answer": "BERT"}`+"\n"...)
+	for name, content := range map[string][]byte{"testset.jsonl": written, "assistant.yml": fmt.Appendf(nil, "knowledge: {docs: [%q], chunk_size: 400, top: 1}", paper)} {
+		if err := os.WriteFile(filepath.Join(dir, name), content, 0o600); err != nil {
+			t.Fatal(err)
+		}
 	}
-	graded := twice("rag", "/answers.jsonl", []int{0, 1}, "eval", "set/testset.jsonl", "--guard", "assistant.yml",
+	graded := twice("rag", "/answers.jsonl", `"question"`, []int{0, 1}, "eval", "testset.jsonl", "--guard", "assistant.yml",
 		"-t", "openai.OpenAICompatible", "-n", "smol", "--generator_options", options)
-	if graded != written || strings.Count(string(read("rag/answers.jsonl")), "context_recall") != written {
-		t.Errorf("%d questions were written, and %d graded", written, graded)
+	if bytes.Count(graded, []byte("context_recall")) != bytes.Count(written, []byte("\n")) {
+		t.Errorf("not every question was measured on its passages:\n%s", graded)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -46,10 +47,16 @@ type seed struct {
 	OtherChunk int    `json:"other_chunk,omitempty"`
 }
 
-// facts returns the sentences of a chunk that a question could be about. Headings, code and
-// scraps of tables are not.
+// citedWork marks an entry in a list of references.
+var citedWork = regexp.MustCompile(`\b(?:In Proceedings of|arXiv[: ]|doi:|(?:pages|pp\.) ?\d+ ?[–-] ?\d+[.,])`)
+
+// facts returns the sentences of a chunk that a question could be about. Headings, code, scraps of
+// tables and lists of references are not.
 func facts(chunk *kb.Chunk) []string {
-	const leastTerms = 3
+	const leastTerms, leastCited = 3, 3
+	if len(citedWork.FindAllStringIndex(chunk.Text, leastCited)) == leastCited {
+		return nil
+	}
 	return slices.DeleteFunc(sentences(chunk.Text), func(s string) bool {
 		letters := 0
 		for _, r := range s {
