@@ -3,6 +3,7 @@ package colang
 import (
 	"regexp"
 	"strings"
+	"unicode"
 )
 
 // line is one statement's text, without comments. It may span several lines of the file.
@@ -40,7 +41,7 @@ func readLines(file, source string) (lines []line, err error) {
 	var comments []string
 	for text, ok := r.next(); ok; text, ok = r.next() {
 		row := r.rows[r.read-1]
-		margin := row[:strings.Index(row, text)]
+		margin := row[:len(row)-len(strings.TrimLeftFunc(row, unicode.IsSpace))]
 		r.pos.Line, r.pos.Column = r.read, len(margin)+1
 		switch {
 		case text == "":

@@ -88,7 +88,7 @@ func (o *outlet) retract() error { return o.part(llm.Part{Kind: llm.Text, ID: re
 
 func (x *run) converse() error {
 	if x.asked == nil {
-		x.asked, x.before = x.request, x.turn.machine.State.Clone()
+		x.asked, x.before = x.request, x.turn.machine.Clone()
 	} else { // a retry rail asks again, and has added its reason to the messages
 		x.resume(x.before.Clone())
 	}

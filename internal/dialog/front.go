@@ -103,7 +103,7 @@ func (e *Engine) open(ctx context.Context, req *llm.Request) (f *front, err erro
 	if f.conversation, f.request, err = t.recall(ctx, req); err != nil {
 		return nil, err
 	}
-	t.before = t.machine.State.Clone()
+	t.before = t.machine.Clone()
 	// A flow's verdict depends on the caller's variables, so it is kept for that caller alone.
 	scope := t.Caller + "\n" + provider.CallerKey(req.Header) + "\n" + endUser(req) + "\n" + t.Thread
 	if len(t.given) > 0 {

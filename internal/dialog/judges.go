@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/handrail-llm/handrail/action"
 	"github.com/handrail-llm/handrail/internal/colang"
@@ -122,11 +121,7 @@ func (x *run) hear(h hearing, halvings int) (action.Outcome, error) {
 		}
 		return x.ask(h, req)
 	}
-	end, start := len(text)/2+windowOverlap, len(text)/2-windowOverlap
-	for ; end > 0 && !utf8.RuneStart(text[end]); end-- {
-	}
-	for ; start > 0 && !utf8.RuneStart(text[start]); start-- {
-	}
+	end, start := runeAt(text, len(text)/2+windowOverlap), runeAt(text, len(text)/2-windowOverlap)
 	var outcome action.Outcome
 	for _, half := range []string{text[:end], text[start:]} {
 		h.vars = maps.Clone(h.vars)

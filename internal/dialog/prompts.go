@@ -136,9 +136,10 @@ func (e *Engine) hasOwnPrompt(task string) bool {
 func (e *Engine) modelFor(task string) config.Model {
 	chosen := config.Model{Type: "main"}
 	for _, m := range e.Config.Models {
-		if m.Type == task {
+		switch m.Type {
+		case task:
 			return m
-		} else if m.Type == chosen.Type {
+		case chosen.Type:
 			chosen = m
 		}
 	}

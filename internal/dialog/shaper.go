@@ -31,6 +31,9 @@ var (
 	lineBreak  = regexp.MustCompile(`\s*\n\s*`)
 )
 
+// thinking opens the reasoning that some models write first.
+const thinking = "<think>"
+
 // lookahead is more than the longest label or end of a message.
 const lookahead = 16
 
@@ -62,14 +65,20 @@ func (s *shaper) add(more string, last bool) string {
 	}
 	cut := len(text)
 	if s.oneMessage {
-		for cut = max(0, cut-lookahead); cut > 0 && !utf8.RuneStart(text[cut]); {
-			cut--
-		}
+		cut = runeAt(text, max(0, cut-lookahead))
 	}
 	ready := strings.TrimRightFunc(text[:cut], func(r rune) bool { return unicode.IsSpace(r) || r == '"' || r == '\\' })
 	s.held = append(s.held[:0], text[len(ready):]...)
 	s.nextTry = len(s.held) + len(s.held)/8
 	return s.tidy(ready)
+}
+
+// runeAt returns the start of the character in which a byte of the text lies.
+func runeAt(text string, at int) int {
+	for at > 0 && !utf8.RuneStart(text[at]) {
+		at--
+	}
+	return at
 }
 
 // edit shapes the text of a chunk in place. If the chunk ends the answer and has no text of its
@@ -99,11 +108,11 @@ func (s *shaper) edit(chunk *llm.Chunk) *llm.Chunk {
 // open returns the text from where the message starts, once that is certain.
 func (s *shaper) open(text string, last bool) (string, bool) {
 	text = strings.TrimLeftFunc(text, unicode.IsSpace)
-	if strings.HasPrefix(text, "<think>") {
+	if strings.HasPrefix(text, thinking) {
 		_, text, _ = strings.Cut(text, "</think>")
 		text = strings.TrimLeftFunc(text, unicode.IsSpace)
 	}
-	if !last && (strings.HasPrefix("<think>", text) || (s.oneMessage || s.labelled) && len(text) < lookahead) {
+	if !last && (strings.HasPrefix(thinking, text) || (s.oneMessage || s.labelled) && len(text) < lookahead) {
 		return "", false
 	}
 	if rest, found := without(text, "Bot message:"); found && (s.oneMessage || s.labelled) {

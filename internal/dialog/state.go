@@ -238,7 +238,7 @@ func (c *conversation) load(ctx context.Context, into *saved) error {
 func (c *conversation) save(ctx context.Context, reply llm.Message) error {
 	now := saved{Version: stateVersion, Config: hex.EncodeToString(c.settings.Digest[:]), Notes: c.notes}
 	if c.remembers {
-		now.State = c.machine.State.Clone()
+		now.State = c.machine.Clone()
 		for _, name := range passing {
 			delete(now.State.Vars, name)
 		}
