@@ -33,7 +33,7 @@ type scoreFlags struct {
 type scoreSpec struct {
 	strategySpec
 	Summaries bool       `json:"summaries,omitempty"`
-	Docs      kb.Options `json:"docs"`
+	Docs      kb.Options `json:"docs,omitzero"`
 	Facts     string     `json:"facts,omitempty"`
 }
 
@@ -87,7 +87,11 @@ func (flags *scoreFlags) spec(cmd *cobra.Command) (spec scoreSpec, err error) {
 		return spec, errors.New("--weights gives reliability a weight, which needs an outside source: add --docs or --facts")
 	}
 	return spec, flags.docs.with(cmd, func(options kb.Options) error {
-		spec.Docs = options
+		if flags.docs.given() {
+			spec.Docs = options
+		} else if spec.Summaries {
+			spec.Docs.Embedding = options.Embedding
+		}
 		return nil
 	})
 }

@@ -75,7 +75,7 @@ type Claim struct {
 	// Triple is the subject, predicate and object, from [Claims].
 	Triple []string `json:"triple,omitempty"`
 	// Confirmed says that an outside source supports a neutral claim.
-	Confirmed bool `json:"confirmed,omitempty"`
+	Confirmed bool `json:"confirmed,omitzero"`
 	// Span is the sentence of the answer that makes the claim, in bytes. It is empty if none does.
 	Span text.Range `json:"-"`
 }
