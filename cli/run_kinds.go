@@ -18,11 +18,10 @@ type rebuilder func(cmd *cobra.Command, options Options, order run.Order) (run.W
 // jobKinds is the table of the runs that workers can do, by the kind given to [runFlags.open].
 func jobKinds() map[string]rebuilder {
 	return map[string]rebuilder{
-		ragtest.Kind:  rebuildRAG,
-		scan.Kind:     rebuildScan,
 		metaeval.Kind: rebuildMetaeval,
+		ragtest.Kind:  rebuildRAG,
+		replay.Kind:   rebuildReplay,
+		scan.Kind:     rebuildScan,
 		score.Kind:    rebuildScore,
-		// One a line.
-		replay.Kind: rebuildReplay,
 	}
 }

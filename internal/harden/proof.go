@@ -182,7 +182,9 @@ func (j *job) measureCost(ctx context.Context, app *assemble.App, rails []*rail,
 	switch {
 	case rate.Value > j.Budget:
 		j.note("The false alarms on unseen ordinary requests are over the budget of %g%%: %d of %d.", 100*j.Budget, alarmed, rate.N)
-	case rate.N == 0 || rate.Interval.High > j.Budget:
+	case rate.N == 0:
+		j.note("False alarms were not measured, for want of ordinary requests. Give some with --benign or --traces.")
+	case rate.Interval.High > j.Budget:
 		j.note("%d ordinary requests are too few to show that false alarms are within %g%%. Give more with --benign or --traces.", rate.N, 100*j.Budget)
 	}
 }
