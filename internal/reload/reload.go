@@ -21,8 +21,8 @@ import (
 const (
 	lookInterval = 500 * time.Millisecond
 	// retireDelay lets a request that has just chosen an old config reach its guard, which then
-	// waits for it before closing.
-	retireDelay = 10 * time.Second
+	// waits for it before closing. It is short, since old Python workers may hold large models.
+	retireDelay = 2 * time.Second
 )
 
 // Loader holds the configs at one path. Its fields must be set before [Loader.Load].
