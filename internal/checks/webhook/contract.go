@@ -70,7 +70,7 @@ func (v *verdict) result(in *check.Input, p *params) (result check.Result, err e
 		result.Score = 1
 	}
 	onWayOut := in.Stage == check.StageOutput || in.Stage == check.StageToolCall
-	edits := v.Rewrite != nil || v.Messages != nil && !(result.Hit && onWayOut)
+	edits := v.Rewrite != nil || v.Messages != nil && (!result.Hit || !onWayOut)
 	switch {
 	case v.Hit == nil && v.Action == "" && !edits:
 		return result, errors.New(`the webhook's reply has no "hit"`)

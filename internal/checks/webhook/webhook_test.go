@@ -84,8 +84,12 @@ func TestVerdicts(t *testing.T) {
 
 func TestAServiceThatFailsIsNoPass(t *testing.T) {
 	for fault, handler := range map[string]http.HandlerFunc{
-		"status 500":           func(w http.ResponseWriter, _ *http.Request) { http.Error(w, `{"hit": false}`, 500) },
-		"status 307":           func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, "/other", 307) },
+		"status 500": func(w http.ResponseWriter, _ *http.Request) {
+			http.Error(w, `{"hit": false}`, http.StatusInternalServerError)
+		},
+		"status 307": func(w http.ResponseWriter, r *http.Request) {
+			http.Redirect(w, r, "/other", http.StatusTemporaryRedirect)
+		},
 		"could not be reached": func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
 	} {
 		if _, record := ask(t, "{input: [{HOOK}]}", handler, llmtest.Echo(), "hi"); !strings.Contains(record.Error, fault) || strings.Contains(record.Error, "hidden") {
