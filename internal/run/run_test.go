@@ -247,26 +247,23 @@ func TestBudgetAndRate(t *testing.T) {
 
 func TestConcurrencyBacksOffAndRecovers(t *testing.T) {
 	const room, crowded = 3, 300
-	var atOnce, refused, widest atomic.Int64
-	o := do(t.Context(), t, t.TempDir(), run.Options{Concurrency: 24}, upTo(900), func(ctx context.Context, item int) (int, error) {
-		for run.Call(ctx, func() error {
-			n := atOnce.Add(1)
-			defer atOnce.Add(-1)
-			time.Sleep(time.Millisecond)
-			if item < crowded && n > room {
-				refused.Add(1)
+	var atOnce atomic.Int64
+	var widths [3 * crowded]int64
+	o := do(t.Context(), t, t.TempDir(), run.Options{Concurrency: 24}, upTo(len(widths)), func(ctx context.Context, item int) (int, error) {
+		widths[item] = atOnce.Add(1)
+		defer atOnce.Add(-1)
+		_ = run.Call(ctx, func() error {
+			if time.Sleep(time.Millisecond); item < crowded && widths[item] > room {
 				return llm.Errorf(http.StatusTooManyRequests, "", "busy")
-			} else if item > 2*crowded && n > widest.Load() {
-				widest.Store(n)
 			}
 			return nil
-		}) != nil {
-			time.Sleep(10 * time.Millisecond)
-		}
+		})
 		return item * item, nil
 	})
-	if o.wantSquares(t, 900); refused.Load() > crowded/2 || widest.Load() <= 2*room {
-		t.Errorf("%d calls were refused, and at the end at most %d ran at once", refused.Load(), widest.Load())
+	o.wantSquares(t, len(widths))
+	slowed, recovered := slices.Sorted(slices.Values(widths[:crowded]))[crowded/2], slices.Max(widths[2*crowded:])
+	if slowed > 2*room || recovered <= 2*room {
+		t.Errorf("%d items ran at once while the model was busy, and %d at the end", slowed, recovered)
 	}
 }
 
