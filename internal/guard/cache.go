@@ -4,9 +4,9 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"hash"
+	"strconv"
+	"sync"
 	"unsafe"
-
-	"github.com/maypok86/otter/v2"
 
 	"github.com/handrail-llm/handrail/check"
 	"github.com/handrail-llm/handrail/llm"
@@ -19,31 +19,84 @@ func digestOf(s string) digest { return sha256.Sum256(unsafe.Slice(unsafe.String
 
 // verdictKey covers all that a check reads. The cache belongs to one guard, and so to one config.
 type verdictKey struct {
-	rail       *Rail
-	stage      check.Stage
-	kind       llm.Kind
-	sealed     bool
-	text, rest digest
+	rail *Rail
+	read digest
 }
 
-// verdictCache is what makes a turn cost only its new text.
-type verdictCache = otter.Cache[verdictKey, check.Result]
+// digestOfPart joins the digests of a part's text and of its surroundings with where it stands.
+func digestOfPart(s *subject, text, rest *digest) digest {
+	var room [128]byte
+	all := strconv.AppendBool(append(append(room[:0], text[:]...), rest[:]...), s.part.Sealed)
+	return sha256.Sum256(append(append(append(all, s.stage...), 0), s.part.Kind...))
+}
 
-const verdictCacheBytes = 64 << 20
+// verdictCache is what makes a turn cost only its new text. It has two generations: a verdict that
+// is asked for moves to the young one, and when that is full the old one is forgotten. A general
+// cache would hold pointers for each entry, and following them took the collector a tenth of the
+// gateway's time.
+type verdictCache struct {
+	mu         sync.Mutex
+	young, old generation
+}
 
-func newVerdictCache() *verdictCache {
-	return otter.Must(&otter.Options[verdictKey, check.Result]{
-		MaximumWeight: verdictCacheBytes,
-		Weigher: func(_ verdictKey, r check.Result) uint32 {
-			const entry, span = 384, 40
-			size := entry + span*len(r.Spans) + len(r.Label) + len(r.Reason) + len(r.Say) + weigh(r.Messages)
-			if r.Rewrite != nil {
-				size += len(*r.Rewrite)
-			}
-			return uint32(min(size, verdictCacheBytes+1))
-		},
-		Executor: func(work func()) { work() }, // so that a guard owns no goroutine
-	})
+const generationBytes = 16 << 20
+
+type generation struct {
+	entries map[*Rail]map[digest]cachedVerdict
+	// details are the few results that say more than a score.
+	details []check.Result
+	bytes   int
+}
+
+type cachedVerdict struct {
+	score  float64
+	detail int // counted from 1
+}
+
+func (c *verdictCache) get(key verdictKey) (check.Result, bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	result, known := c.young.get(key)
+	if !known {
+		if result, known = c.old.get(key); known {
+			c.add(key, result)
+		}
+	}
+	return result, known
+}
+
+func (c *verdictCache) set(key verdictKey, result check.Result) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.add(key, result)
+}
+
+func (c *verdictCache) add(key verdictKey, r check.Result) {
+	const entryBytes, resultBytes, spanBytes = 80, 200, 40
+	if c.young.entries == nil || c.young.bytes > generationBytes {
+		c.young, c.old = generation{entries: map[*Rail]map[digest]cachedVerdict{}}, c.young
+	}
+	g, entry := &c.young, cachedVerdict{score: r.Score}
+	said := spanBytes*len(r.Spans) + len(r.Label) + len(r.Reason) + len(r.Say) + len(r.Action) + weigh(r.Messages)
+	if r.Rewrite != nil {
+		said += len(*r.Rewrite)
+	}
+	if r.Hit || said > 0 || r.Rewrite != nil || r.Messages != nil || r.Audit != nil {
+		g.details, g.bytes = append(g.details, r), g.bytes+resultBytes+said
+		entry.detail = len(g.details)
+	}
+	if g.entries[key.rail] == nil {
+		g.entries[key.rail] = map[digest]cachedVerdict{}
+	}
+	g.entries[key.rail][key.read], g.bytes = entry, g.bytes+entryBytes
+}
+
+func (g *generation) get(key verdictKey) (check.Result, bool) {
+	entry, known := g.entries[key.rail][key.read]
+	if entry.detail > 0 {
+		return g.details[entry.detail-1], true
+	}
+	return check.Result{Score: entry.score}, known
 }
 
 // conversationHash digests ever longer beginnings of a conversation, each in the time of what it adds.

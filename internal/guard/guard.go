@@ -47,7 +47,7 @@ type Guard struct {
 	Options
 	plan      plan
 	templates []pasted.Template
-	verdicts  *verdictCache
+	verdicts  verdictCache
 	// blockMessages are the replies by which a blocked turn is known when it comes back as history.
 	blockMessages []string
 	// monitoring counts the requests that async rails are scoring.
@@ -61,7 +61,7 @@ type Guard struct {
 func New(options Options) (*Guard, error) {
 	templates, err := pasted.Compile(options.Config.Context)
 	faults := []error{err}
-	g := &Guard{Options: options, plan: newPlan(options.Rails, options.Config.Parallel), templates: templates, verdicts: newVerdictCache()}
+	g := &Guard{Options: options, plan: newPlan(options.Rails, options.Config.Parallel), templates: templates}
 	for _, rail := range options.Rails {
 		faults = append(faults, rail.validate())
 		if rail.may(check.Block) || rail.may(check.Retry) {

@@ -90,7 +90,7 @@ func (v *verdict) keepWithin(from, to int) {
 func (r *run) consult(ctx context.Context, rail *Rail, s *subject, v *view, record *trace.Step) (check.Result, error) {
 	key, keep := r.keyFor(rail, s, v)
 	if keep && (s.old || s.answered || !rail.slow()) {
-		if result, known := r.verdicts.GetIfPresent(key); known {
+		if result, known := r.verdicts.get(key); known {
 			record.Cached++
 			return result, nil
 		}
@@ -107,7 +107,7 @@ func (r *run) consult(ctx context.Context, rail *Rail, s *subject, v *view, reco
 	if err == nil && keep && result.Messages == nil {
 		kept := result
 		kept.Audit = nil // an entry is made once
-		r.verdicts.Set(key, kept)
+		r.verdicts.set(key, kept)
 	}
 	return result, err
 }
@@ -117,7 +117,7 @@ func (r *run) keyFor(rail *Rail, s *subject, v *view) (key verdictKey, keep bool
 	if ofAnswer(s.stage) || rail.Traits.PerTurn || r.findings != nil {
 		return key, false
 	}
-	key = verdictKey{rail: rail, stage: s.stage, kind: s.part.Kind, sealed: s.part.Sealed}
+	var rest digest
 	if !rail.Traits.Pure || s.part.Name != "" || s.part.ID != "" {
 		var conversation digest
 		if rail.Traits.AsksModel {
@@ -129,14 +129,13 @@ func (r *run) keyFor(rail *Rail, s *subject, v *view) (key verdictKey, keep bool
 		if rail.slow() {
 			scope = r.terms.Scope
 		}
-		key.rest = digestOf(fmt.Sprintf("%s%q%q%s", conversation[:], s.part.Name, s.part.ID, scope))
+		rest = digestOf(fmt.Sprintf("%s%q%q%s", conversation[:], s.part.Name, s.part.ID, scope))
 	}
 	if v.sum == nil {
 		sum := digestOf(v.text)
 		v.sum = &sum
 	}
-	key.text = *v.sum
-	return key, true
+	return verdictKey{rail, digestOfPart(s, v.sum, &rest)}, true
 }
 
 // call runs the check, and holds it to its traits. Checks are plugins, so a panic is only an error.

@@ -79,7 +79,7 @@ func (w *walk) replayHistory(rail *Rail) (*replay, error) {
 	return p, nil
 }
 
-func (p *replay) key(upTo int) verdictKey { return verdictKey{rail: p.rail, rest: p.hash.upTo(upTo)} }
+func (p *replay) key(upTo int) verdictKey { return verdictKey{p.rail, p.hash.upTo(upTo)} }
 
 // turn replays the turn that is the last count messages of shown, and reports whether it stays.
 func (p *replay) turn(shown []llm.Message, count, upTo int, answer []llm.Message) (bool, error) {
@@ -87,7 +87,7 @@ func (p *replay) turn(shown []llm.Message, count, upTo int, answer []llm.Message
 	record := trace.Step{Kind: trace.RailStep, Name: p.rail.Name, Check: p.rail.Check, Stage: string(check.StageInput)}
 	defer func() { p.trace.Add(began, record) }()
 
-	result, known := p.verdicts.GetIfPresent(key)
+	result, known := p.verdicts.get(key)
 	if known {
 		record.Cached++
 	} else {
@@ -104,7 +104,7 @@ func (p *replay) turn(shown []llm.Message, count, upTo int, answer []llm.Message
 			return false, p.checkFailed(p.rail, err)
 		}
 		result = forTurn(result, shown, count)
-		p.verdicts.Set(key, result)
+		p.verdicts.set(key, result)
 	}
 
 	action := cmp.Or(result.Action, p.rail.Action)
@@ -191,7 +191,7 @@ func (p *replay) finish(shown []llm.Message, v *verdict) {
 	given := p.hash.request.Messages
 	if n := len(given); v.err == nil && v.Rewrite == nil && n > 0 && p.findings == nil {
 		ends := append([]int{0}, turnEnds(given)...)
-		p.verdicts.Set(p.key(n), forTurn(v.Result, shown, n-ends[len(ends)-2]))
+		p.verdicts.set(p.key(n), forTurn(v.Result, shown, n-ends[len(ends)-2]))
 	}
 	if !p.edited {
 		return
