@@ -66,7 +66,7 @@ func serve(cmd *cobra.Command, options Options, flags *serveFlags) error {
 	hangups := make(chan os.Signal, 1)
 	signal.Notify(hangups, syscall.SIGHUP) // at once, since one that came sooner would end the process
 	defer signal.Stop(hangups)
-	keepHeadroom()
+	paceCollector()
 
 	address, err := net.ResolveTCPAddr("tcp", net.JoinHostPort(flags.host, strconv.Itoa(flags.port)))
 	if err != nil {

@@ -44,6 +44,20 @@ func TestWordsFindWhatExpressionsDo(t *testing.T) {
 	}
 }
 
+func TestAWordIsFoundWhereverItStands(t *testing.T) {
+	words := NewWords([]string{"striped horse"}, false)
+	for _, word := range []string{"striped horse", "striped" + strings.Repeat(" ", 40) + "horse"} {
+		for before := range 50 {
+			for after := range 50 {
+				s := strings.Repeat("s", before) + word + strings.Repeat(".", after)
+				if got := slices.Collect(words.All(s)); !slices.Equal(got, []WordMatch{{Range{before, before + len(word)}, 0}}) {
+					t.Fatalf("in %q: got %v", s, got)
+				}
+			}
+		}
+	}
+}
+
 func TestRegexFindsWhatRegexpDoes(t *testing.T) {
 	random := rand.New(rand.NewPCG(5, 6))
 	parts := []string{"a", "b+", "k", ".", `\b`, `\B`, "^", "$", "(?m:^)", "[^a]", "é", `\pL`, `\s*`, "(a|bé)", "|", "a??", "(?s:.{2})"}

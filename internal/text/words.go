@@ -127,6 +127,9 @@ func (w *Words) cased(s string) string {
 func (w *Words) All(s string) iter.Seq[WordMatch] {
 	return func(yield func(WordMatch) bool) {
 		s := w.cased(s)
+		if !w.anyIn(s) {
+			return
+		}
 		for end, row := w.scan(s, 0, 0); row&endsWord != 0; end, row = w.scan(s, end, row&^endsWord) {
 			for at := int32(row&^endsWord) / int32(w.width); at != 0; at = w.states[at].shorter {
 				state := w.states[at]
@@ -136,6 +139,29 @@ func (w *Words) All(s string) iter.Seq[WordMatch] {
 			}
 		}
 	}
+}
+
+// anyIn is the quick way to learn that a text has none of the words, as most have not. Each look-up
+// waits for the one before, so it reads four quarters in step, which the processor overlaps.
+func (w *Words) anyIn(s string) bool {
+	next, class, quarter := w.next, &w.class, len(s)/4
+	var a, b, c, d uint32
+	for i := range quarter {
+		a, b = next[a+uint32(class[s[i]])], next[b+uint32(class[s[quarter+i]])]
+		c, d = next[c+uint32(class[s[2*quarter+i]])], next[d+uint32(class[s[3*quarter+i]])]
+		if (a|b|c|d)&endsWord != 0 {
+			return true
+		}
+	}
+	for n, row := range [...]uint32{a, b, c} { // words that begin in one quarter and end in a later one
+		for i := (n + 1) * quarter; i < len(s) && row != 0; i++ {
+			if row = next[row+uint32(class[s[i]])]; row&endsWord != 0 {
+				return true
+			}
+		}
+	}
+	_, d = w.scan(s, 4*quarter, d)
+	return d&endsWord != 0
 }
 
 // scan reads on until a word or the text ends.
