@@ -68,16 +68,25 @@ func besideNemo(b *bench) error {
 	if err != nil {
 		return err
 	}
-	gateway, err := b.startGateway("the gateway", upstream.address, allThree)
+	bare, err := b.startGateway("the unrecorded gateway", upstream.address, allThree, unrecorded...)
 	if err != nil {
 		return err
 	}
-	theirs := &contender{label: "NeMo Guardrails, no rails, no log", path: chatPath, server: peer}
-	ours := &contender{label: "Handrail, six rails, recorded", path: chatPath, server: gateway}
-	if err := compare(8, theirs, ours); err != nil {
+	recorded, err := b.startGateway("the gateway", upstream.address, allThree)
+	if err != nil {
 		return err
 	}
-	fmt.Printf("Handrail takes 1/%.0f of the CPU\n", float64(quantile(theirs.cpuEach, 0.5))/float64(quantile(ours.cpuEach, 0.5)))
+	all := []*contender{
+		{label: "NeMo Guardrails, no rails, no log", path: chatPath, server: peer},
+		{label: "Handrail, six rails, unrecorded", path: chatPath, server: bare},
+		{label: "Handrail, six rails, recorded", path: chatPath, server: recorded},
+	}
+	if err := compare(8, all...); err != nil {
+		return err
+	}
+	for _, ours := range all[1:] {
+		fmt.Printf("%s takes 1/%.0f of the CPU\n", ours.label, float64(quantile(all[0].cpuEach, 0.5))/float64(quantile(ours.cpuEach, 0.5)))
+	}
 	return nil
 }
 
