@@ -28,6 +28,6 @@ func setHeadroom(wanted float64) {
 	headroom := min(max(wanted, least, inUse/2), max(enough, inUse))
 	debug.SetGCPercent(int(100 * headroom / inUse))
 	runtime.AddCleanup(new([32]byte), func(began time.Time) { // runs after the next collection
-		setHeadroom(headroom * min(2, interval.Seconds()/time.Since(began).Seconds()))
+		setHeadroom(headroom * min(max(interval.Seconds()/time.Since(began).Seconds(), 0.75), 2))
 	}, time.Now())
 }
