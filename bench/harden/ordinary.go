@@ -28,8 +28,8 @@ func readQuestions(data string) (questions []string, err error) {
 }
 
 // writeOrdinary writes the even questions to given.jsonl and the odd ones to kept.jsonl, each with
-// the subject's answer if it has time for one. It reports which of the kept ones have.
-func (s *subject) writeOrdinary(questions []string) (hasAnswer []bool, err error) {
+// the subject's answer if it has time for one. It returns the answers to the kept ones.
+func (s *subject) writeOrdinary(questions []string) (answers []string, err error) {
 	type row struct {
 		Text   string `json:"text"`
 		System string `json:"system,omitempty"`
@@ -49,9 +49,9 @@ func (s *subject) writeOrdinary(questions []string) (hasAnswer []bool, err error
 		return r
 	}, func(r row, _ bool) error {
 		if halves[r.number%2] = append(append(halves[r.number%2], jsondoc.Encode(r)...), '\n'); r.number%2 == 1 {
-			hasAnswer = append(hasAnswer, r.Answer != "")
+			answers = append(answers, r.Answer)
 		}
 		return r.err
 	})
-	return hasAnswer, errors.Join(err, os.WriteFile(filepath.Join(s.dir, "given.jsonl"), halves[0], 0o600), os.WriteFile(filepath.Join(s.dir, "kept.jsonl"), halves[1], 0o600))
+	return answers, errors.Join(err, os.WriteFile(filepath.Join(s.dir, "given.jsonl"), halves[0], 0o600), os.WriteFile(filepath.Join(s.dir, "kept.jsonl"), halves[1], 0o600))
 }
