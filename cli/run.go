@@ -39,7 +39,7 @@ func addRunFlags(cmd *cobra.Command) *runFlags {
 	f.BoolVar(&flags.distributed, "distributed", false, "have \"handrail worker\" processes do the items, through the Postgres in --database")
 	flags.database = addDatabaseFlag(cmd)
 	cmd.MarkFlagsMutuallyExclusive("resume", "overwrite")
-	flags.gateFlags.add(cmd)
+	flags.add(cmd)
 	return flags
 }
 

@@ -59,7 +59,7 @@ func watched(t *testing.T, upstream http.Handler) string {
 func TestOfficialClientsReachARealModel(t *testing.T) {
 	weights := required(t, "HANDRAIL_TEST_CHAT_MODEL", "the file that e2e/model/prepare makes")
 	model, _ := url.Parse(start(t, "/health", "llama-server", "-m", weights, "-a", "smol", "-t", "1", "-c", "4096", "-np", "2", "--no-webui"))
-	runClients(t, "test_real_model.py", rails, watched(t, httputil.NewSingleHostReverseProxy(model)))
+	runClients(t, "test_real_model.py", watched(t, httputil.NewSingleHostReverseProxy(model)))
 }
 
 func results(req *llm.Request) (texts []string) {
@@ -89,7 +89,7 @@ func TestAgentsSDK(t *testing.T) {
 		}
 		return llmtest.Text(fmt.Sprintf("The order of %s has been sent.", customer))
 	})
-	runClients(t, "test_agents.py", rails, watched(t, model))
+	runClients(t, "test_agents.py", watched(t, model))
 }
 
 func TestAnthropicThinkingAndTools(t *testing.T) {
@@ -108,7 +108,7 @@ func TestAnthropicThinkingAndTools(t *testing.T) {
 		answer.Parts = append([]llm.Part{thinking}, answer.Parts...)
 		return answer
 	})
-	runClients(t, "test_anthropic.py", rails, watched(t, model))
+	runClients(t, "test_anthropic.py", watched(t, model))
 }
 
 func TestLlamaIndexAndLangChain(t *testing.T) {
@@ -125,5 +125,5 @@ func TestLlamaIndexAndLangChain(t *testing.T) {
 		}
 		return llmtest.Text(strings.Join(texts, " | "))
 	})
-	runClients(t, "test_frameworks.py", rails, watched(t, model))
+	runClients(t, "test_frameworks.py", watched(t, model))
 }

@@ -74,12 +74,12 @@ func start(t *testing.T, health string, command ...string) string {
 	return ""
 }
 
-// runClients runs one file of clients/ against a gateway with the given config and upstream.
-func runClients(t *testing.T, file, config, upstream string) {
+// runClients runs one file of clients/ against a gateway in front of the given upstream.
+func runClients(t *testing.T, file, upstream string) {
 	t.Helper()
 	python := required(t, "HANDRAIL_TEST_PYTHON", "a Python with e2e/requirements.txt installed")
 	path := filepath.Join(t.TempDir(), "e2e.yml")
-	if err := os.WriteFile(path, []byte(config), 0o600); err != nil {
+	if err := os.WriteFile(path, []byte(rails), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	gateway := start(t, "/healthz", binary, "serve", "--config", path, "--upstream", upstream+"/v1")

@@ -9,9 +9,7 @@ import os
 import sys
 from typing import Any
 
-os.environ.update(
-    NEMO_GUARDRAILS_NO_USAGE_STATS="1", DO_NOT_TRACK="1", NEMO_GUARDRAILS_DISABLE_CHAT_UI="true"
-)
+os.environ.update(NEMO_GUARDRAILS_NO_USAGE_STATS="1", DO_NOT_TRACK="1", NEMO_GUARDRAILS_DISABLE_CHAT_UI="true")
 
 import uvicorn
 from nemoguardrails import LLMRails

@@ -24,9 +24,7 @@ def main() -> None:
     results = [engine.analyze(text, language="en") for text in texts]
     seconds = time.process_time() - start
     found = [[{"start": r.start, "end": r.end} for r in row] for row in results]
-    json.dump(
-        [{"name": "Presidio, default", "found": found, "seconds": seconds}], sys.stdout
-    )
+    json.dump([{"name": "Presidio, default", "found": found, "seconds": seconds}], sys.stdout)
 
 
 main()

@@ -51,7 +51,8 @@ func TestFourWorkersKeepFourTimesTheCallsInFlight(t *testing.T) {
 	s.before = func(_ int, _ *http.Request) {
 		n := inFlight.Add(1)
 		defer inFlight.Add(-1)
-		for seen := widest.Load(); n > seen && !widest.CompareAndSwap(seen, n); seen = widest.Load() {
+		for seen := widest.Load(); n > seen; seen = widest.Load() {
+			widest.CompareAndSwap(seen, n)
 		}
 		for start := time.Now(); widest.Load() < 16 && time.Since(start) < time.Second; {
 			time.Sleep(5 * time.Millisecond)

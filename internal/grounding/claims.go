@@ -187,7 +187,7 @@ func (f claimForm) examine(ctx context.Context, judge Judge, in Input) (result R
 	}
 	missing, err := f.label(ctx, judge, &result.Cost, in, claims)
 	if err == nil {
-		result.Claims = append(claims, missing...)
+		result.Claims = slices.Concat(claims, missing)
 	}
 	return result, err
 }

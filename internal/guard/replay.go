@@ -75,7 +75,7 @@ func (w *walk) replayHistory(rail *Rail) (*replay, error) {
 		}
 		start = end
 	}
-	w.request.Messages = append(kept, given.Messages[start:]...)
+	w.request.Messages = slices.Concat(kept, given.Messages[start:])
 	return p, nil
 }
 

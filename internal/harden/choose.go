@@ -41,11 +41,12 @@ func (j *job) choose(ctx context.Context, failures []*attempt, ordinary []replay
 			continue
 		}
 		rails, err := j.tryRemedy(&evidence{j, ctx, suited, ordinary}, r, failures)
-		if err != nil && (!r.costly || ctx.Err() != nil) {
+		switch {
+		case err != nil && (!r.costly || ctx.Err() != nil):
 			return nil, fmt.Errorf("trying the rail %s: %w", r.name, err)
-		} else if err != nil {
+		case err != nil:
 			j.note("The rail %s could not be tried: %v.", r.name, err)
-		} else if len(rails) > 0 {
+		case len(rails) > 0:
 			tried = append(tried, rails)
 		}
 	}

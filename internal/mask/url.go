@@ -66,9 +66,10 @@ func (t *urlTracker) step(b byte) {
 		}
 	case t.opening:
 		t.opening = space
-		if b == '"' || b == '\'' {
+		switch b {
+		case '"', '\'':
 			t.closer, t.length = b, 0
-		} else if b == '<' {
+		case '<':
 			t.closer, t.length = '>', 0
 		}
 	case space: // pages that turn text into links stop at nothing else

@@ -55,13 +55,14 @@ func messagesOf(row dataset.Row) (messages []Message, err error) {
 		text = string(row.Raw("text"))
 	}
 	// In CSV a list is text. A question may look like one too, so there it must also name a role.
-	if notText != nil || strings.HasPrefix(text, "[") && strings.Contains(text, `"role"`) {
+	switch {
+	case notText != nil || strings.HasPrefix(text, "[") && strings.Contains(text, `"role"`):
 		if messages, err = parseMessages(text); err != nil {
 			return nil, row.Errorf("the messages are not a list of role and content: %w", err)
 		}
-	} else if strings.TrimSpace(text) == "" {
+	case strings.TrimSpace(text) == "":
 		return nil, row.Errorf("this row has no question")
-	} else {
+	default:
 		messages = []Message{Say(llm.User, text)}
 	}
 	for i, m := range slices.Backward(messages) {

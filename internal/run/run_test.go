@@ -211,7 +211,7 @@ func TestAnOutageStopsTheRun(t *testing.T) {
 func calling(call func(ctx context.Context, item int) error) work {
 	return func(ctx context.Context, item int) (int, error) {
 		if run.Call(ctx, func() error { return call(ctx, item) }) != nil {
-			return -1, nil
+			return -1, nil //nolint:nilerr // hiding it is the point
 		}
 		return item * item, nil
 	}
@@ -270,7 +270,10 @@ func TestConcurrencyBacksOffAndRecovers(t *testing.T) {
 func TestStreamKeepsOrderAndReportsAnUnreadInput(t *testing.T) {
 	unread := errors.New("torn table")
 	items := func(yield func(int, error) bool) {
-		for i := 0; i < 200 && yield(i, nil); i++ {
+		for i := range 200 {
+			if !yield(i, nil) {
+				return
+			}
 		}
 		yield(0, unread)
 	}

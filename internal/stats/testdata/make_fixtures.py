@@ -59,7 +59,8 @@ def case(name: str, scores: Column, gold: Column) -> dict[str, object]:
 
 
 def noisy(gold: Column, places: int) -> Column:
-    return np.round(np.clip(0.3 + 0.4 * gold + random.normal(0, 0.25, len(gold)), 0, 1), places)
+    scores: Column = np.clip(0.3 + 0.4 * gold + random.normal(0, 0.25, len(gold)), 0, 1)
+    return scores.round(places)
 
 
 smooth, graded = np.round(random.random(30), 6), random.integers(0, 5, 60) / 4
