@@ -65,8 +65,12 @@ func TestRestoringInPiecesEqualsRestoringWhole(t *testing.T) {
 	if got := restore(&v, "_"+hidden+"_ "+strings.Trim(hidden, "<>")+", x"+strings.Trim(hidden, "<>")); got != "_ann@example.com_ ann@example.com, x"+strings.Trim(hidden, "<>") {
 		t.Fatalf("got %s", got)
 	}
+	shouted := strings.ToUpper(hidden)
+	if got := restore(&v, shouted); shouted == hidden || got != "ann@example.com" {
+		t.Fatalf("%s became %s", shouted, got)
+	}
 	v.NoteLogin(hidden, "@db/x")
-	atoms := []string{"a://u:", "@db", "@db/", "/", `\`, strings.ReplaceAll(hidden, "_", `\_`), hidden, hidden[1:], hidden[:len(hidden)-1], " ", " ", "<", ">", "x", "X", "_", "\n", "http://", "](", `src="`, `"`, "a.com/", "é", strings.Repeat("A", 60)}
+	atoms := []string{shouted, "a://u:", "@db", "@db/", "/", `\`, strings.ReplaceAll(hidden, "_", `\_`), hidden, hidden[1:], hidden[:len(hidden)-1], " ", " ", "<", ">", "x", "X", "_", "\n", "http://", "](", `src="`, `"`, "a.com/", "é", strings.Repeat("A", 60)}
 	random := rand.New(rand.NewPCG(3, 4))
 	for range 5000 {
 		var whole, pieces string

@@ -57,6 +57,13 @@ func inName(s string, at int) bool {
 
 func isUpper(b byte) bool { return 'A' <= b && b <= 'Z' }
 
+// asMasked undoes what models do to a name: Markdown's escapes, and capitals in its digest.
+func asMasked(name string) string {
+	name = strings.ReplaceAll(name, `\`, "")
+	digest := strings.LastIndexByte(name, '_')
+	return name[:digest] + strings.ToLower(name[digest:])
+}
+
 // Edits returns the edits that restore the next piece. Models sometimes leave out a
 // placeholder's brackets, so those are optional. If last is set, no piece follows.
 func (r *Restorer) Edits(piece string, last bool) (edits []text.Edit) {
@@ -74,7 +81,7 @@ func (r *Restorer) Edits(piece string, last bool) (edits []text.Edit) {
 			end++
 		}
 		at = end
-		e := r.Vault.byName[strings.ReplaceAll(piece[start:end], `\`, "")]
+		e := r.Vault.byName[asMasked(piece[start:end])]
 		if e == nil || e.own != r.Own || start == 0 && r.midWord {
 			continue
 		}
