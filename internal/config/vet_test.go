@@ -16,6 +16,9 @@ func TestVetYAML(t *testing.T) {
 	for i := range 30 {
 		bomb += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d]\n", i+1, i)
 	}
+	if _, err := config.VetYAML("f", []byte(bomb)); strings.Contains(fmt.Sprint(err), "\n") {
+		t.Errorf("one fault gave several errors: %v", err)
+	}
 	for source, want := range map[string]string{
 		bomb: "aliases", strings.Repeat("[", 100): "nested", "a: caf\xe9": "UTF-8", "a: 1\n---\n---\nb: 2": "f:4",
 	} {

@@ -186,6 +186,9 @@ func (t *tree) fill(n *node, pairs []*ast.MappingValueNode) {
 	var merged []*node
 	for i, pair := range pairs {
 		key, value := t.build(pair.Key), t.build(pair.Value)
+		if t.weight > maxWeight { // the rest is left blank, which is no fault of its own
+			return
+		}
 		if i == 0 {
 			n.pos = key.pos
 		}
