@@ -81,8 +81,10 @@ func TestHarmless(t *testing.T) { checktest.New(t, Spec(library), "").Finds(harm
 
 func TestRecognizersAndAllow(t *testing.T) {
 	c := checktest.New(t, Spec(library), `{"entities": ["email_address", "PHONE_NUMBER", "BADGE"], "allow": ["*@acme.com", "415 555 2671"], "recognizers": [
-		{"name": "BADGE", "regex": ["\\b\\d{4}\\b"], "context": ["badge"]}, {"name": "PROJECT", "words": ["blue moon", "address"]}]}`)
+		{"name": "BADGE", "regex": ["\\b\\d{4}\\b"], "context": ["badge"]}, {"name": "PROJECT", "words": ["blue moon", "address"]},
+		{"name": "STAFF", "regex": ["[A-Z]+_\\d{5}"]}]}`)
 	samples := []string{
+		"⟦STAFF:EMP_12345⟧ <⟦STAFF:EMP_12345⟧> <STAFF_12345> <API_KEY_12345>",
 		"1234, but badge ⟦BADGE:１２３４⟧", "⟦PROJECT:Blue  Moon⟧ <EMAIL_ADDRESS_7f3a> <EMAIL_ADDRESS> <⟦PROJECT:ADDRESS⟧>",
 		"help@acme.com ⟦EMAIL_ADDRESS:help@notacme.com⟧ (415) 555-2671, ⟦PHONE_NUMBER:415-555-2672⟧, 4111111111111111",
 	}

@@ -88,7 +88,12 @@ func (f ownFinder) inPlaceholder(s string, span check.Span) bool {
 	if r.At(start-1) != '<' || r.At(end) != '>' || span.End > end+1 {
 		return false
 	}
-	return isPlaceholder(s[start:end], f.labels)
+	name := s[start:end]
+	if span.Start <= start && span.End >= end { // it may be the user's own kind of value, as in <EMP_12345>
+		label := name[:max(0, strings.LastIndexByte(name, '_'))]
+		return slices.Contains(f.labels, name) || slices.Contains(f.labels, label) && isPlaceholder(name, nil)
+	}
+	return isPlaceholder(name, f.labels)
 }
 
 // isPlaceholder judges a name that stands between angle brackets.
