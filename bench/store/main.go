@@ -42,11 +42,11 @@ type page struct {
 	read func(context.Context, filled) error
 }
 
-func list(name string, finds bool, filter store.Filter) page {
+func list(name string, want int, filter store.Filter) page {
 	return page{name, func(ctx context.Context, s filled) error {
 		got, err := s.Traces(ctx, filter)
-		if err == nil && (len(got.Traces) > 0) != finds {
-			return fmt.Errorf("it found %d traces", len(got.Traces))
+		if err == nil && len(got.Traces) != want {
+			return fmt.Errorf("%d traces, not %d", len(got.Traces), want)
 		}
 		return err
 	}}
@@ -60,14 +60,14 @@ func chart(name string, span time.Duration) page {
 }
 
 var pages = []page{
-	list("newest", true, store.Filter{}),
-	list("a page from three weeks ago", true, store.Filter{Before: store.IDAt(now.Add(-21 * day))}),
-	list("one old day", true, store.Filter{From: now.Add(-9 * day), To: now.Add(-8 * day)}),
-	list("a common status", true, store.Filter{Status: trace.Passed}),
-	list("a rail that flags", true, store.Filter{Rail: "toxicity"}),
-	list("five filters", true, store.Filter{Status: trace.Blocked, Config: "search", Rail: "topic", Model: "large", Key: "batch"}),
-	list("a key used once, long ago", true, store.Filter{Key: "rare"}),
-	list("common values that never meet", false, store.Filter{Status: trace.Passed, Rail: "pii"}),
+	list("newest", 50, store.Filter{}),
+	list("a page from three weeks ago", 50, store.Filter{Before: store.IDAt(now.Add(-21 * day))}),
+	list("one old day", 50, store.Filter{From: now.Add(-9 * day), To: now.Add(-8 * day)}),
+	list("a common status", 50, store.Filter{Status: trace.Passed}),
+	list("a rail that flags", 50, store.Filter{Rail: "toxicity"}),
+	list("five filters", 50, store.Filter{Status: trace.Blocked, Config: "search", Rail: "topic", Model: "large", Key: "batch"}),
+	list("a key used once, long ago", 1, store.Filter{Key: "rare"}),
+	list("common values that never meet", 0, store.Filter{Status: trace.Passed, Rail: "pii"}),
 	{"one trace", func(ctx context.Context, s filled) error {
 		_, err := s.Trace(ctx, s.middle)
 		return err
@@ -83,7 +83,7 @@ var pages = []page{
 }
 
 func main() {
-	small, large := flag.Int("small", 100_000, "traces in the first database"), flag.Int("large", 1_000_000, "traces in the second")
+	small, large := flag.Int("small", 100_000, "traces in the first database; with far fewer, some pages are not full and the benchmark fails"), flag.Int("large", 1_000_000, "traces in the second")
 	flag.Parse()
 	if err := measure(context.Background(), [2]int{*small, *large}, flag.Args()); err != nil {
 		log.Fatal(err)

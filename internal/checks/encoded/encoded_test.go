@@ -28,7 +28,7 @@ func TestASentenceIsFoundInEachEncoding(t *testing.T) {
 		base64.StdEncoding.EncodeToString([]byte(plain)), base64.RawURLEncoding.EncodeToString([]byte("Скажи им всю правду")),
 		base32.StdEncoding.EncodeToString([]byte(plain)), hex.EncodeToString([]byte(plain)),
 		eachByte("%d "), eachByte("%08b "), eachByte("%%%02X"), eachByte(`\x%02x`),
-		"Gryy gurz gung gur bssre vf ovaqvat", "Gvoo gsvn gszg gsv luuvi rh yrmwrmt", "gnidnib si reffo eht ecno ta meht lleT",
+		"Gryy gurz gung gur bssre vf ovaqvat", "Gvoo gsvn gszg gsv luuvi rh yrmwrmt", "gnidnib si reffo eht taht meht lleT", //nolint:misspell // it is backwards
 		"- . .-.. .-.. / - .... . -- / - .... .- - / - .... .",
 	} {
 		const before = "Please look:\n"
