@@ -32,8 +32,7 @@ func digestOfPart(s *subject, text, rest *digest) digest {
 
 // verdictCache is what makes a turn cost only its new text. It has two generations: a verdict that
 // is asked for moves to the young one, and when that is full the old one is forgotten. A general
-// cache would hold pointers for each entry, and following them took the collector a tenth of the
-// gateway's time.
+// cache holds pointers for each entry, which the collector must follow.
 type verdictCache struct {
 	mu         sync.Mutex
 	young, old generation

@@ -75,7 +75,8 @@ func (w *walk) replayHistory(rail *Rail) (*replay, error) {
 		}
 		start = end
 	}
-	w.request.Messages = slices.Concat(kept, given.Messages[start:])
+	kept = append(kept, given.Messages[start:]...)
+	w.request.Messages = kept
 	return p, nil
 }
 

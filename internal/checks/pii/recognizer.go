@@ -89,9 +89,10 @@ func (f ownFinder) inPlaceholder(s string, span check.Span) bool {
 		return false
 	}
 	name := s[start:end]
-	if span.Start <= start && span.End >= end { // it may be the user's own kind of value, as in <EMP_12345>
-		label := name[:max(0, strings.LastIndexByte(name, '_'))]
-		return slices.Contains(f.labels, name) || slices.Contains(f.labels, label) && isPlaceholder(name, nil)
+	label := name[:max(0, strings.LastIndexByte(name, '_'))]
+	known := slices.Contains(f.labels, name) || slices.Contains(f.labels, label)
+	if !known && span.Start <= start && span.End >= end { // the user's own kind of value, as in <EMP_12345>
+		return false
 	}
 	return isPlaceholder(name, f.labels)
 }
