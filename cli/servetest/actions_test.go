@@ -65,8 +65,7 @@ def act(text):
 	for _, turn := range [][2]string{{"1", "call 1"}, {"0", apology}, {"1", "call 3"}, {"exit", apology}, {"1", "call 1"}} {
 		p.wants(200, p.chat(turn[0]), turn[1])
 	}
-	p.eventually("the log says why", func() bool { return strings.Contains(p.log(), "a Python worker ended") })
-	p.has(p.log(), "called with 1", "ZeroDivisionError", "actions.py")
+	p.logs("a Python worker ended", "called with 1", "ZeroDivisionError", "actions.py")
 	if n := len(p.model.Requests()); n > 0 {
 		t.Errorf("%d requests got past the rail", n)
 	}

@@ -113,10 +113,19 @@ func (p *process) Write(b []byte) (int, error) {
 	return p.out.Write(b)
 }
 
+// log is what has come through the pipe so far, which is all of it only once the process has been waited for.
 func (p *process) log() string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return p.out.String()
+}
+
+// logs waits for each text, since a line can reach the test after a reply or a metric that followed it.
+func (p *process) logs(texts ...string) {
+	p.Helper()
+	for _, text := range texts {
+		p.eventually(fmt.Sprintf("%q is logged", text), func() bool { return strings.Contains(p.log(), text) })
+	}
 }
 
 func (s *site) launch(flags ...string) *process {

@@ -54,7 +54,7 @@ func TestNoWorkerOutlivesTheServer(t *testing.T) {
 	p = s.serve()
 	pid = p.worker()
 	go p.chat("spin") // so that it cannot see its input close
-	p.eventually("the worker is stuck", func() bool { return strings.Contains(p.log(), "spinning") })
+	p.logs("spinning")
 	s.must(p.cmd.Process.Signal(syscall.SIGKILL))
 	p.eventually("the worker has gone", func() bool { return !pythontest.Alive(t, pid) })
 }
@@ -65,7 +65,7 @@ func TestAPluginsCodeIsWatched(t *testing.T) {
 	p := s.serve()
 	s.write("p/python-lib/words.py", "word = (")
 	p.eventually("the fault shows", func() bool { return p.hasMetric("config_last_reload_successful 0") })
-	s.has(p.log(), "words.py:1")
+	p.logs("words.py:1")
 	p.wants(200, p.chat("hi"), "hi first")
 	s.write("p/python-lib/words.py", "word = 'second'")
 	p.eventually("the new code runs", func() bool { return strings.Contains(p.chat("hi").body, "hi second") })

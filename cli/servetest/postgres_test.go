@@ -39,6 +39,7 @@ func TestALostPostgres(t *testing.T) {
 	whileDown(p)
 	link.cut(false)
 	onceBack(p)
+	p.stop()
 	s.lacks(p.log()+s.run("serve", "--help"), ":"+password, "="+password)
 }
 

@@ -85,7 +85,7 @@ func whileDown(p *process) {
 	p.eventually("the metrics show it", func() bool {
 		return p.hasMetric("store_up 0") && p.hasMetric("audit_records_failed_total 2") && p.hasMetric("traces_dropped_total 3")
 	})
-	p.has(p.log(), "the database is not taking writes")
+	p.logs("the database is not taking writes")
 }
 
 func onceBack(p *process) {

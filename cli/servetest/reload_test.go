@@ -44,7 +44,7 @@ func TestABrokenConfigLeavesTheOldOneServing(t *testing.T) {
 			t.Errorf("after %q the old config is not serving, or the metric is wrong", broken)
 		}
 	}
-	p.has(p.log(), "config.yml:1", "is now empty")
+	p.logs("config.yml:1", "is now empty")
 	p.write("config.yml", blocking("okapi"))
 	p.eventually("the mended config serves", func() bool { return p.blocks("okapi") && p.hasMetric("config_last_reload_successful 1") })
 }
@@ -58,7 +58,7 @@ func TestOneBrokenConfigInAFolderHoldsUpNoOther(t *testing.T) {
 	s.write("b/config.yml", blocking("okapi"))
 	p.eventually("the new config serves", func() bool { return strings.Contains(p.call("/c/b/v1/checks", chatBody("okapi")).body, "blocked") })
 	p.wants(200, p.call("/c/a/v1/checks", chatBody("zebra")), "blocked")
-	p.has(p.log(), "its old version is still serving")
+	p.logs("its old version is still serving")
 }
 
 func TestAConfigMapSwapIsAChange(t *testing.T) {

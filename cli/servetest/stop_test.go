@@ -47,7 +47,7 @@ func TestOpenRequestsFinishAfterSIGTERM(t *testing.T) {
 	s.has(one.body+other.body, "data: [DONE]")
 	s.must(p.cmd.Wait())
 	s.has(s.run("traces"), one.traceID, other.traceID)
-	s.has(p.log(), "traces_written=2 traces_dropped=0 audit_written=2")
+	p.logs("traces_written=2 traces_dropped=0 audit_written=2")
 }
 
 func TestARequestThatOutlastsTheDrainIsCutOffAndRecorded(t *testing.T) {
@@ -61,7 +61,7 @@ func TestARequestThatOutlastsTheDrainIsCutOffAndRecorded(t *testing.T) {
 	if _ = p.cmd.Wait(); p.cmd.ProcessState.ExitCode() != 3 {
 		t.Errorf("it exited with %d", p.cmd.ProcessState.ExitCode())
 	}
-	s.has(p.log(), "raise --drain", "traces_written=1 traces_dropped=0 audit_written=1")
+	p.logs("raise --drain", "traces_written=1 traces_dropped=0 audit_written=1")
 }
 
 func TestATraceWaitsForItsAsyncRails(t *testing.T) {
