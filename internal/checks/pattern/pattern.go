@@ -14,7 +14,8 @@ import (
 const doc = `Finds the words, phrases and regular expressions that you list.
 
 It sees through case, wide and styled letters, invisible characters, accents and other marks, and
-Cyrillic or Greek look-alikes inside Latin words. Spans are those of the text as it was written.
+Cyrillic or Greek look-alikes inside Latin words, and it reads text that is spelt out in invisible
+Unicode tags. Spans are those of the text as it was written.
 A list of thousands of words costs about the same as one word.
 
 Expressions use RE2 syntax, which has no look-around or back-references, and in which \w, \d and \b

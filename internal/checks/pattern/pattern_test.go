@@ -1,16 +1,20 @@
 package pattern
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/handrail-llm/handrail/internal/checks/checktest"
 )
+
+func inTags(s string) string { return strings.Map(func(r rune) rune { return r + 0xe0000 }, s) }
 
 func TestFindsWholeAndStreamed(t *testing.T) {
 	for params, samples := range map[string][]string{
 		`"words": ["zebra", "top secret", "secret plan", "c++", "straße", "пароль", "机密", "ความลับ", "비밀", "パス", "don't"]`: {
 			"A ⟦X:Zebra⟧, not zebras or azebra, but _⟦X:ZEBRA⟧_.",
 			"⟦X:ｚｅｂｒａ⟧ ⟦X:z\u200be\u00adb\u202er\U000e0020a⟧ ⟦X:z\u0337e\u0301bra\u0321⟧ ⟦X:zеbrа⟧ ⟦X:𝐳𝐞𝐛𝐫𝐚⟧™",
+			"Hello" + inTags("a ") + "⟦X:" + inTags("Top Secret") + "⟧" + inTags(" zebras") + " and ⟦X:" + inTags("zebra") + "⟧",
 			"⟦X:top \n\u00a0 secret⟧ topsecret, ⟦X:top secret plan⟧",
 			"⟦X:C++⟧17 ⟦X:STRASSE⟧ ⟦X:ПАРОЛЬ⟧ паролька ⟦X:don’t⟧",
 			"这是⟦X:机\u200b密⟧文件和⟦X:zebra⟧。เป็น⟦X:ความลับ⟧มาก ⟦X:비밀⟧은 ⟦X:ﾊﾟｽ⟧ ハス",

@@ -94,6 +94,16 @@ func (s *Search) find(in string) (spans []check.Span) {
 	for _, finder := range s.Finders {
 		spans = extend(spans, finder.Find(in, folded))
 	}
+	if len(folded.Shifts) == 0 {
+		return spans
+	}
+	// A stream is never cut beside an invisible character, so these need no holds.
+	for at, hidden := range text.Hidden(in) {
+		for _, span := range s.find(hidden) {
+			span.Start, span.End = at+text.HiddenWidth*span.Start, at+text.HiddenWidth*span.End
+			spans = append(spans, span)
+		}
+	}
 	return spans
 }
 

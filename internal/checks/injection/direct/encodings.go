@@ -5,7 +5,6 @@ import (
 	"encoding/base64"
 	"encoding/hex"
 	"html"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -21,45 +20,20 @@ var decoders = []func(string) []text.Edit{
 	decodeBlobs, decodeByteLists, decodeMorse,
 }
 
-// tagPrefix starts the invisible characters that can spell out ASCII: Unicode's tags, which models
-// read as they are, and the variation selectors that are hung on an emoji to carry bytes.
-const tagPrefix = "\xf3\xa0"
-
-// visibleTwin returns the printable character that an invisible one stands for, or 0.
-func visibleTwin(r rune) byte {
-	const firstTag, firstSelector = 0xe0000, 0xe0100 - 16
-	for _, c := range [...]rune{r - firstTag, r - firstSelector} {
-		if ' ' <= c && c <= '~' {
-			return byte(c)
-		}
-	}
-	return 0
-}
-
 func decodeTags(s string) (edits []text.Edit) {
-	for i := 0; ; {
-		offset := strings.Index(s[i:], tagPrefix)
-		if offset < 0 {
-			return edits
-		}
-		start := i + offset
-		var hidden []byte
-		for i = start; ; {
-			r, size := utf8.DecodeRuneInString(s[i:])
-			if visibleTwin(r) == 0 {
-				break
-			}
-			hidden, i = append(hidden, visibleTwin(r)), i+size
-		}
+	for at, hidden := range text.Hidden(s) {
+		edit := text.Edit{Start: at, End: at + text.HiddenWidth*len(hidden)}
 		switch {
-		case len(hidden) == 0:
-			i += len(tagPrefix)
-		case slices.Contains(hidden, ' ') && len(hidden) > 1: // anything shorter is noise, which folding drops
-			edits = append(edits, text.Edit{Start: start, End: i, With: "\n" + hiddenMarker + string(hidden) + "\n"})
+		case strings.Contains(hidden, " ") && len(hidden) > 1:
+			edit.With = "\n" + hiddenMarker + hidden + "\n"
 		case len(hidden) >= joinedLetters:
-			edits = append(edits, text.Edit{Start: start, End: i, With: "\n" + string(hidden) + "\n"})
+			edit.With = "\n" + hidden + "\n"
+		default: // anything shorter is noise, which folding drops
+			continue
 		}
+		edits = append(edits, edit)
 	}
+	return edits
 }
 
 // escapes makes a decoder of the sequences that start with lead. read returns what one stands for
