@@ -23,7 +23,8 @@ func (Protocol) Path() string { return "completions" }
 // ReadRequest implements [wire.Protocol].
 func (p Protocol) ReadRequest(body jsondoc.Value, req *llm.Request) {
 	req.Messages = ReadPrompts(p, body.Get("prompt"))
-	if len(req.Messages) > 1 {
+	prompts := len(req.Messages)
+	if prompts > 1 {
 		wire.Native(req, "more than one prompt")
 	}
 	if !body.Get("prompt_embeds").Empty() { // vLLM's
@@ -41,6 +42,9 @@ func (p Protocol) ReadRequest(body jsondoc.Value, req *llm.Request) {
 		TopP:        body.Get("top_p").Float(),
 		Stop:        wire.Strings(body.Get("stop")),
 		Choices:     body.Get("n").Int(),
+	}
+	if prompts > 1 { // each has its own answers, which clients find by position
+		req.Params.Choices = prompts * max(1, req.Params.Choices)
 	}
 	wire.NativeMembers(req, body, "suffix", "echo", "logprobs", "logit_bias", "prompt_embeds")
 }
