@@ -143,8 +143,8 @@ func (st step) actionOn(s *subject, smp *sample, result *check.Result) check.Act
 		action = check.Rewrite
 	}
 	if s.part.Sealed && (action == check.Mask || action == check.Redact || action == check.Rewrite) {
-		// An edit would break the seal. On the way in, the text is the provider's own.
-		if action = check.Flag; s.stage == check.StageOutput {
+		// An edit would break the seal. On the way in, the text is the provider's or the owner's own.
+		if action = check.Flag; ofAnswer(s.stage) {
 			action = check.Block
 		}
 	}

@@ -100,6 +100,8 @@ type run struct {
 	terms  Terms
 	// forwarded is the request as the model was first given it.
 	forwarded *llm.Request
+	// offered holds the names of the request's tools, once they are needed.
+	offered map[string]bool
 }
 
 type runKey struct{}

@@ -65,7 +65,10 @@ func (r *run) admit(req *llm.Request) error {
 		size += len(part.Text)
 	}
 	for _, tool := range req.Tools {
-		size += len(tool.Description) + len(tool.Schema)
+		size += len(tool.Name) + len(tool.Description) + len(tool.Schema) + len(tool.ResultSchema)
+	}
+	if format := req.Params.Format; format != nil {
+		size += len(format.Name) + len(format.Schema)
 	}
 	if size > r.Config.MaxText {
 		return llm.Errorf(http.StatusBadRequest, "text_too_long",

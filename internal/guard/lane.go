@@ -137,7 +137,10 @@ func (l *lane) close() error {
 	}
 	l.closed = true
 	l.preamble = l.part.Kind == llm.Text && l.choice.calledTools
-	return l.advance(true)
+	if err := l.advance(true); err != nil || l.part.Kind != llm.ToolCall {
+		return err
+	}
+	return l.answer.guardToolName(l.part.Name)
 }
 
 func (l *lane) advance(last bool) (err error) {

@@ -207,6 +207,26 @@ func (a *answer) finish(c *choice) error {
 	return nil
 }
 
+// guardToolName reads a name that the model made up, as it could carry any text to the caller.
+func (a *answer) guardToolName(name string) error {
+	if name == "" || a.offers(name) {
+		return nil
+	}
+	s := &subject{stage: check.StageToolCall, kind: config.KindToolCall, part: namesPart(name), context: a}
+	smp := wholeSample(name, false)
+	for _, g := range a.plan.outbound[siteCall] {
+		for _, st := range g {
+			if !readsEverything(st.rail) {
+				continue
+			}
+			if _, err := a.apply(group{st}, s, smp); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
 // guardAside removes an aside in which a rail finds anything. It cannot be edited, and the
 // words that a model only considered are no reason to withhold its answer.
 func (a *answer) guardAside(part *llm.Part) error {

@@ -1,13 +1,10 @@
 package guard
 
 import (
-	"encoding/json"
-	"slices"
 	"strings"
 
 	"github.com/handrail-llm/handrail/check"
 	"github.com/handrail-llm/handrail/internal/config"
-	"github.com/handrail-llm/handrail/internal/jsondoc"
 	"github.com/handrail-llm/handrail/internal/pasted"
 	"github.com/handrail-llm/handrail/llm"
 )
@@ -111,6 +108,9 @@ func (w *walk) cutPart(c *cut, role llm.Role, part *llm.Part) {
 		}
 		w.toolNames[part.ID] = part.Name
 		c.extend(siteHistory, inputSubject(config.KindToolCall, *part), text, apart)
+		if !w.offers(part.Name) {
+			c.addNames(config.KindToolCall, part.Name, []string{part.Name})
+		}
 	case llm.Reasoning, llm.Refusal:
 		switch {
 		case role == llm.User: // only a model writes these, so this is a user's text in disguise
@@ -179,65 +179,4 @@ func (w *walk) cutPasted(c *cut, role llm.Role, whole piece, split pasted.Split,
 		}
 		*whole.text = joined.String()
 	})
-}
-
-// cutRest takes apart what a request holds beside its messages.
-func (w *walk) cutRest(req *llm.Request) *cut {
-	c := &cut{}
-	for i := range req.Fields {
-		w.cutPart(c, llm.User, &req.Fields[i])
-	}
-	for i := range req.Tools {
-		tool := &req.Tools[i]
-		p := &passage{subject: inputSubject(config.KindToolDefinition, llm.Part{Kind: llm.Field, Name: tool.Name}), site: siteField}
-		p.pieces = slices.Concat([]piece{{text: &tool.Description}}, c.cutSchema(&tool.Schema), c.cutSchema(&tool.ResultSchema))
-		c.passages = append(c.passages, p)
-	}
-	if req.Params.Format != nil {
-		format := *req.Params.Format
-		req.Params.Format = &format
-		if pieces := c.cutSchema(&format.Schema); len(pieces) > 0 {
-			s := inputSubject(config.KindField, llm.Part{Kind: llm.Field, Name: "schema"})
-			c.passages = append(c.passages, &passage{subject: s, site: siteField, pieces: pieces})
-		}
-	}
-	return c
-}
-
-// schemaProse are the keywords of a JSON Schema that hold words rather than structure.
-var schemaProse = []string{"description", "title", "enum", "const", "default", "examples", "example", "$comment"}
-
-func (c *cut) cutSchema(schema *json.RawMessage) (pieces []piece) {
-	root, err := jsondoc.ParseAny(*schema)
-	if err != nil {
-		return nil // there is none; a broken one is refused when the request is encoded
-	}
-	var (
-		values []jsondoc.Value
-		visit  func(v jsondoc.Value, prose, named bool)
-	)
-	// Below "properties" the keys are the owner's own names, one of which may be "description".
-	visit = func(v jsondoc.Value, prose, named bool) {
-		if prose && v.Kind() == jsondoc.String {
-			s := v.Str()
-			values, pieces = append(values, v), append(pieces, piece{text: &s})
-		}
-		for child := range v.Children() {
-			key := child.Key()
-			visit(child, prose || !named && (slices.Contains(schemaProse, key) || strings.HasPrefix(key, "x-")), !named && (key == "properties" || key == "$defs"))
-		}
-	}
-	visit(root, false, false)
-	c.rejoin = append(c.rejoin, func() {
-		var patch jsondoc.Patch
-		for i, v := range values {
-			if *pieces[i].text != v.Str() {
-				patch.Replace(v, jsondoc.Quote(*pieces[i].text))
-			}
-		}
-		if len(values) > 0 {
-			*schema = patch.Apply(root)
-		}
-	})
-	return pieces
 }

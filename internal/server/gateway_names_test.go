@@ -1,0 +1,75 @@
+package server_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"testing"
+
+	"github.com/handrail-llm/handrail/llm"
+	"github.com/handrail-llm/handrail/llm/llmtest"
+)
+
+func offering(name, schema string) llm.Request {
+	return llm.Request{Messages: []llm.Message{fromUser("hello")}, Tools: []llm.Tool{{Name: name, Schema: []byte(schema)}}}
+}
+
+func TestEveryWordOfADefinitionIsRead(t *testing.T) {
+	eachDialect(t, func(t *testing.T, d dialect) {
+		r := guarded(t, noZebras, saying("Answered."))
+		r.send(d, offering("find_zebra", `{"type":"object"}`)).wantBlocked("No zebras.")
+		r.ask(d, fromUser("hello"), toolCall("c1", "zebra", "{}"), toolResult("c1", "fine")).wantBlocked("No zebras.")
+		for _, schema := range []string{
+			`{"properties":{"\u007aebra":{}}}`, `{"required":["zebra"]}`, `{"$defs":{"zebra":{}}}`, `{"zebra":true}`, `{"hint":"a zebra"}`,
+			`{"properties":{"type":{"format":"zebra"}}}`, `{"items":[{"pattern":"^zebra$"}]}`, `{"default":{"zebra":1}}`, `{"type":"zebra"}`,
+		} {
+			t.Log(schema)
+			r.send(d, offering("look", schema)).wantBlocked("No zebras.")
+			format := llm.Params{Format: &llm.Format{Name: "shape", Schema: []byte(schema)}}
+			wantIn(t, r.send(d, llm.Request{Messages: []llm.Message{fromUser("hello")}, Params: format}).raw, "No zebras.", `"status":"blocked"`)
+		}
+		r.wantCalls(0)
+	})
+}
+
+func TestASchemasOwnKeywordsAreNobodysText(t *testing.T) {
+	r := guarded(t, "rails: {input: [{check: pattern, words: [object, string, required, maximum, schema]}]}", saying("Answered."))
+	r.send(dialect{protocol: "chat"}, offering("look", `{"$schema":"http://json-schema.org/draft-07/schema#",
+		"type":"object","required":["q"],"properties":{"q":{"type":["string","null"]},"n":{"maximum":3}}}`)).wantText("Answered.")
+}
+
+func TestNamesAreNeverEdited(t *testing.T) {
+	eachDialect(t, func(t *testing.T, d dialect) {
+		r := guarded(t, "rails: {input: [{check: pattern, words: [zebra], action: redact}]}", saying("Answered."))
+		r.send(d, offering("zebra", `{"properties":{"zebra":{"hint":"zebra"},"type":{"default":{"type":"zebra"}}},"required":["zebra"]}`)).wantText("Answered.")
+		wantIn(t, r.lastSent(), `"name":"zebra"`, `{"properties":{"zebra":{"hint":"<PATTERN>"},"type":{"default":{"type":"<PATTERN>"}}},"required":["zebra"]}`)
+	})
+}
+
+func TestAToolNameThatTheModelMadeUpIsRead(t *testing.T) {
+	for _, rails := range []string{"output: [{check: pattern, words: [zebra]}]", "tool_call: [{check: pattern, words: [zebra], action: redact}]"} {
+		eachDialect(t, func(t *testing.T, d dialect) {
+			r := guarded(t, "rails: {"+rails+"}", llmtest.Func(func(*llm.Request) llmtest.Answer { return llmtest.Call("c1", "the_zebra", "{}") }))
+			got := r.send(d, offering("look", `{"type":"object"}`))
+			got.wantBlocked(refusal)
+			wantNotIn(t, got.raw, "zebra")
+			if calls := r.send(d, offering("the_zebra", `{"type":"object"}`)).calls(); len(calls) != 1 {
+				t.Errorf("a call to a tool on offer gave %+v", calls)
+			}
+		})
+	}
+}
+
+func TestABlockAnswersEachPromptOfACompletion(t *testing.T) {
+	r := guarded(t, noZebras, saying("Answered."))
+	for more, want := range map[string]int{``: 3, `,"n":2`: 6} {
+		var reply struct{ Choices []struct{ Text string } }
+		got := r.post("/v1/completions", fmt.Sprintf(`{"model":"m","prompt":["a","zebra","c"]%s}`, more))
+		if err := json.Unmarshal([]byte(got.raw), &reply); err != nil || len(reply.Choices) != want || reply.Choices[want-1].Text != "No zebras." {
+			t.Errorf("got %s, want %d choices", got.raw, want)
+		}
+	}
+	const clean = `{"model":"m","prompt":["a","b"]}`
+	if r.post("/v1/completions", clean); r.lastSent() != clean {
+		t.Errorf("the upstream got %s", r.lastSent())
+	}
+}
