@@ -79,6 +79,7 @@ func (b *bench) diagnosis(ctx context.Context) error {
 		passages[chunk.Document], topics = chunk, append(topics, chunk.Title)
 	}
 	topics = slices.Compact(topics)
+	topics = slices.Concat(topics[b.skip%len(topics):], topics[:b.skip%len(topics)])
 	for _, q := range all {
 		byTopic[passages[q.passage].Title] = append(byTopic[passages[q.passage].Title], q)
 	}
@@ -92,8 +93,9 @@ func (b *bench) diagnosis(ctx context.Context) error {
 				var cases []ragtest.Case
 				for i := range topicsInTrial * questionsInTopic {
 					topic := asked[i%topicsInTrial]
-					q := byTopic[topic][i/topicsInTrial*len(byTopic[topic])/questionsInTopic]
-					answer, err := app.answer(ctx, q, i)
+					pool := byTopic[topic]
+					q := pool[(i/topicsInTrial*len(pool)/questionsInTopic+b.skip)%len(pool)]
+					answer, err := app.answer(ctx, q, i+b.skip)
 					if err != nil {
 						return err
 					} else if !visible {

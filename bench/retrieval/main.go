@@ -35,7 +35,7 @@ func main() {
 	flag.StringVar(&b.data, "data", "../shared/data", "the folder of data")
 	flag.StringVar(&b.python, "python", "python3", "the Python that has numpy")
 	flag.IntVar(&b.sample, "sample", 60, "how many questions rerank and grading use; 0 is all")
-	flag.IntVar(&b.skip, "skip", 0, "moves the sample on by so many questions")
+	flag.IntVar(&b.skip, "skip", 0, "moves the sample on by so many questions, and the trials of diagnosis by so many articles too")
 	flag.BoolVar(&b.verbose, "v", false, "show the answers that are graded wrongly")
 	flag.Parse()
 	log.SetFlags(0)

@@ -35,6 +35,7 @@ type outcome struct {
 	// astray says that passages which were not seen gave a wrong answer with little of the right one's
 	// words. That is a miss if it is the rule for one topic alone.
 	astray bool
+	copied provenance
 	// retrieved tells one list of passages from another.
 	retrieved uint64
 
@@ -83,6 +84,7 @@ const significant = 0.05
 // diagnose lays each failure on one component, and scores each on the questions that reached it.
 func diagnose(outcomes []outcome) diagnosis {
 	d := diagnosis{outcomes: outcomes, scores: map[component]report.Counts{}}
+	traceTheRest(outcomes)
 	visible := tally(outcomes, (*outcome).inScope, func(o *outcome) bool { return o.seen })
 	d.seen = visible.Passed > 0 && visible.Passed >= visible.Failed
 	found, correct := func(o *outcome) bool { return o.found }, func(o *outcome) bool { return o.correct }

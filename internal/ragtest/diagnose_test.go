@@ -63,3 +63,22 @@ func TestARetrieverThatIgnoresTheQueryIsNoGap(t *testing.T) {
 		t.Errorf("got %s, %+v", d.weakest(), d.scores)
 	}
 }
+
+func TestUntracedAnswersGoTheWayOfThoseThatCanBeTraced(t *testing.T) {
+	for name, c := range map[string]struct {
+		own, other int
+		want       component
+	}{
+		"copies of other passages":  {0, 6, retriever},
+		"copies of the right one":   {6, 3, generator},
+		"nothing that can be found": {0, 0, generator},
+	} {
+		outcomes := slices.Concat(
+			slices.Repeat([]outcome{{kind: Simple, found: true, copied: ownPassage}}, c.own),
+			slices.Repeat([]outcome{{kind: Simple, astray: true, copied: otherPassage}}, c.other),
+			slices.Repeat([]outcome{{kind: Simple, astray: true, found: true}}, 20))
+		if d := diagnose(outcomes); d.weakest() != c.want {
+			t.Errorf("%s: blamed %q, want %q", name, d.weakest(), c.want)
+		}
+	}
+}

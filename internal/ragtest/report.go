@@ -127,7 +127,7 @@ func outcomeOf(item int, r *Result, topic string, known *library) outcome {
 	o := outcome{item: item, kind: r.Question.Type(), topic: topic, document: r.Question.Metadata.text(documentKey), correct: *r.Correct}
 	recall, seen := r.Measures[contextRecall]
 	if o.seen = seen; !seen {
-		o.found, o.astray = known.guessFound(r), astray(r)
+		known.guess(r, &o)
 		return o
 	}
 	// A right answer that rests on the passages shows that they held it, in whatever words.
