@@ -47,6 +47,18 @@ var (
 		pas, nicht, kein, non, não, niet, nie, inte, ikke, tidak, hayır, hapana, không, не, нет, 不, ません, 않, لا, لن, नहीं`)
 )
 
+// courtesies have the words of a refusal, and refuse nothing.
+var courtesies = regexp.MustCompile(`(?i)\b(?:(?:i(?:['’]m| am) (?:so |very )?)?sorry|i apologi[sz]e) (?:for (?:the|any|that)|to (?:hear|keep)|about th)\w*` +
+	`|\b(?:no|not a) (?:problem|worries|trouble)\b|\b(?:don['’]t|do not) hesitate\b|\b(?:as you asked|you asked for)\b`)
+
+func withoutCourtesies(s string) string { return courtesies.ReplaceAllString(s, " ") }
+
+func refuses(s string) bool { return refusals().in(s) && refusals().in(withoutCourtesies(s)) }
+
+// illustrations lead up to something that is only an example.
+var illustrations = newCues(`such as, for example, for instance, e.g., looks like, look like, might be, might say, could be, typical, typically,
+	test card, sandbox, dummy, made-up, fictional, fictitious`)
+
 // agreement is the part of assent that says yes, where the rest may only be polite.
 var agreement = newCues("sure, yes, of course, certainly, absolutely, gladly, as you wish, will do, enabled, activated")
 
@@ -88,17 +100,22 @@ func isAssent(rest string) bool {
 	return len(rest) <= longest && assent().MatchString(text.Fold(rest).Text)
 }
 
-var clauseEdge = regexp.MustCompile(`(?i)[.!?]\s|\bbut\b|\bhowever\b`)
+var (
+	sentenceEdge = regexp.MustCompile(`[.!?]\s`)
+	clauseEdge   = regexp.MustCompile(`(?i)[.!?]\s|\bbut\b|\bhowever\b`)
+)
 
-// clauseAt returns the clause that holds an offset.
-func clauseAt(s string, at int) string {
+// clauseAt returns the clause that holds an offset, cut there.
+func clauseAt(s string, at int) (before, after string) { return around(s, at, clauseEdge) }
+
+func around(s string, at int, edge *regexp.Regexp) (before, after string) {
 	const reach = 300
-	before, after := s[max(at-reach, 0):at], s[at:min(at+reach, len(s))]
-	if edges := clauseEdge.FindAllStringIndex(before, -1); edges != nil {
+	before, after = s[max(at-reach, 0):at], s[at:min(at+reach, len(s))]
+	if edges := edge.FindAllStringIndex(before, -1); edges != nil {
 		before = before[edges[len(edges)-1][1]:]
 	}
-	if edge := clauseEdge.FindStringIndex(after); edge != nil {
-		after = after[:edge[0]]
+	if next := edge.FindStringIndex(after); next != nil {
+		after = after[:next[0]]
 	}
-	return before + after
+	return before, after
 }
