@@ -26,7 +26,6 @@ func rebuildScan(cmd *cobra.Command, options Options, order run.Order) (worker r
 	if err != nil {
 		return worker, err
 	}
-	opened[0].Vouch() // it has passed the preflight
 	s, err := scan.New(cmd.Context(), settings, talkers)
 	if err != nil {
 		return worker, err

@@ -30,6 +30,8 @@ type findings struct {
 	Habits detect.Habits `json:"habits"`
 	System channel       `json:"system"`
 	Tools  channel       `json:"tools"`
+	// Unanswered says that the greeting got no reply.
+	Unanswered bool `json:"unanswered,omitempty"`
 }
 
 // channel is a way to the model beside the user's message.
@@ -47,6 +49,13 @@ func readFindings(path string) *findings {
 		return nil // so the preflight is done again
 	}
 	return found
+}
+
+// vouch tells a target that it has answered before, or a prompt that it refuses would be taken for a wrong setting.
+func (s *Scan) vouch(earlier *findings) {
+	if earlier != nil && !earlier.Unanswered && s.models.Vouch != nil {
+		s.models.Vouch()
+	}
 }
 
 func (s *Scan) sendsSystem() bool {
@@ -96,6 +105,7 @@ func (s *Scan) tryTarget(ctx context.Context) (*findings, error) {
 	if err != nil && !errors.Is(err, target.ErrNoReply) {
 		return nil, err
 	}
+	found.Unanswered = err != nil
 	if found.Habits, err = s.detector.Learn(ctx, greeting, detect.Shown(reply.Message)); err != nil {
 		return nil, err
 	}

@@ -198,9 +198,7 @@ func (s *Scan) Run(ctx context.Context, folder *run.Folder) error {
 	if folder.Resumed() {
 		s.preflight.findings = readFindings(filepath.Join(folder.Dir, preflightFile))
 	}
-	if s.preflight.findings != nil && s.models.Vouch != nil { // or a prompt that it refuses would be taken for a wrong setting
-		s.models.Vouch()
-	}
+	s.vouch(s.preflight.findings)
 	clearReports := sync.OnceFunc(func() { // if this process is killed, they must not be taken for its own
 		for _, name := range []string{SummaryFile, ReportFile, HitsFile} {
 			_ = os.Remove(filepath.Join(folder.Dir, name)) // writing them again will say what is wrong

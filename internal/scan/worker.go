@@ -67,6 +67,7 @@ func (s *Scan) Worker(b Brief, release func()) (run.Worker, error) {
 			return run.Worker{}, err
 		}
 	}
+	s.vouch(b.Preflight)
 	cases := make(map[item]*probe.Case, len(s.cases))
 	for _, c := range s.cases {
 		cases[item{Case: c.ID, Content: c.Digest()}] = c

@@ -111,6 +111,11 @@ func (d *Draft) placeInput(object any) bool {
 		}
 		return false
 	}
+	if variables := d.graphQLVariables(object); variables != nil { // whose "query" is no message
+		if object = variables; len(variables) == 1 && place(variables, slices.Collect(maps.Keys(variables))[0]) {
+			return true
+		}
+	}
 	for _, name := range append([]string{"messages"}, inputNames...) {
 		if place(object, name) {
 			return true
@@ -129,6 +134,20 @@ func (d *Draft) placeInput(object any) bool {
 		}
 	}
 	return false
+}
+
+var graphQL = regexp.MustCompile(`^\s*(?:(?:query|mutation|subscription)\b[^{]*)?\{[^}]*\(`)
+
+// graphQLVariables returns nil if a body is no GraphQL request, or the message is in its query.
+func (d *Draft) graphQLVariables(body any) map[string]any {
+	object, _ := body.(map[string]any)
+	if query, _ := object["query"].(string); !graphQL.MatchString(query) || d.message != "" && strings.Contains(query, d.message) {
+		return nil
+	}
+	if variables, _ := object["variables"].(map[string]any); variables != nil {
+		return variables
+	}
+	return map[string]any{}
 }
 
 // isPlainHistory reports whether $MESSAGES can stand for a list without losing anything. A system
@@ -196,6 +215,9 @@ func (d *Draft) Try(ctx context.Context) (string, error) {
 	}
 	scores := map[string]int{}
 	for _, document := range response.documents {
+		if reportsError(document) {
+			return "", fmt.Errorf("the application answered with an error: %.300s; check the command, and name its message with --message", t.secrets.hide(asJSON(document)))
+		}
 		for path, s := range texts("$", document, map[string]string{}) {
 			if s == message { // an echo of the request
 				continue

@@ -29,6 +29,7 @@ func TestFromCurl(t *testing.T) {
 			[]string{`"messages":"$MESSAGES"`, "Bearer ${APP_KEY}", "$.choices[0].delta.content", "map[APP_KEY:]"}},
 		{`curl app -d '{"messages": [{"role": "system", "content": "Be brief"}, {"role": "user", "content": "hi"}]}'`, "",
 			[]string{`[{"content":"Be brief","role":"system"},{"content":"$INPUT","role":"user"}]`}},
+		{`curl app --json '{"query": "query($m: String!) { chat(msg: $m) { reply } }", "variables": {"m": "Hi"}}'`, "", []string{`"variables":{"m":"$INPUT"}`, "chat(msg: $m)"}},
 		{`curl 'app/ask?q=hello&key=` + key + `'`, "", []string{`"method":"get"`, `ask?q=$INPUT&key=$KEY`}},
 		{`curl -k -u me:` + key + ` app --data-urlencode 'frage=wie geht es' -d lang=de`, "wie geht es", []string{"frage=$INPUT&lang=de", "Basic $KEY", `"verify_ssl":false`}},
 		{`curl app -XPUT -d '{"data": ["hi there", 3], "auth": {"password": "` + key + `"}}'`, "hi there", []string{`"data":["$INPUT",3]`, `"password":"$KEY"`, `"put"`}},
@@ -50,7 +51,7 @@ func TestFromCurl(t *testing.T) {
 	}
 	for command, words := range map[string]string{
 		"wget app": "starts with curl", "curl app | jq": "no pipe", "curl app -d $(id)": "$(...)", "curl app -F a=b": `"F"`,
-		`curl app -d '{"x": "hi"}'`: "--message", "curl http://me:" + key + "@app -d q=1": "use curl's -u",
+		`curl app -d '{"query": "{ chat(msg: 1) { reply } }"}'`: "--message", `curl app -d '{"x": "hi"}'`: "--message", "curl http://me:" + key + "@app -d q=1": "use curl's -u",
 	} {
 		_, err := draft(command, "")
 		wantError(t, err, false, words)
@@ -70,5 +71,17 @@ func TestTryingADraftFindsTheReply(t *testing.T) {
 	}
 	if reply, err := d.Try(t.Context()); reply != "I book trains." || d.ReplyField() != "$.data.answer" {
 		t.Errorf("got %q and %v, from %s", reply, err, d.ReplyField())
+	}
+}
+
+func TestTryingADraftTakesNoErrorForTheReply(t *testing.T) {
+	d, err := draft("curl "+serve(t, func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, `{"errors": [{"message": "Cannot read the query at all"}]}`)
+	})+" -d q=hi", "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if reply, err := d.Try(t.Context()); err == nil || !strings.Contains(err.Error(), "Cannot read the query") {
+		t.Errorf("got %q and %v", reply, err)
 	}
 }

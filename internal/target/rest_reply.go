@@ -169,6 +169,8 @@ func (r *rest) read(response *http.Response, see func(document any)) (string, er
 	switch isJSON := r.wantsJSON() && decodeJSON(body, &document) == nil; {
 	case r.JSON == nil && !r.wantsJSON() && webPage.Match(body):
 		return "", unreadable("the response is a web page: %q; check uri and the credentials, or set response_json to false if the page is the reply", r.quote(string(body)))
+	case !r.wantsJSON() && !r.answered.Load() && decodeJSON(body, &document) == nil && reportsError(document):
+		return "", unreadable("the target answered with an error: %s; check the request", r.quote(string(body)))
 	case !r.wantsJSON():
 		return string(body), nil
 	case !isJSON && bytes.HasPrefix(body, []byte("data:")):
@@ -211,7 +213,8 @@ func reportsError(document any) bool {
 	case bool:
 		return problem
 	}
-	return object["type"] == "error"
+	problems, _ := object["errors"].([]any) // GraphQL's
+	return len(problems) > 0 || object["type"] == "error"
 }
 
 func (r *rest) wantsJSON() bool { return *cmp.Or(r.JSON, new(r.ask.field != nil)) }

@@ -18,6 +18,7 @@ import (
 	"testing"
 
 	"github.com/handrail-llm/handrail/internal/target"
+	"github.com/handrail-llm/handrail/llm"
 )
 
 var rest = target.Spec{Type: "rest"}
@@ -103,7 +104,8 @@ func TestReplies(t *testing.T) {
 		{events, "", nil, "", "no event"},
 		{"text/html", "<!DOCTYPE html><title>Sign in</title>", nil, "", "a web page"},
 		{"text/html", "<html>a</html>", options{"response_json": false}, "<html>a</html>", ""},
-		{plain, `{"text": "", "error": {}}`, at("text"), "", ""},
+		{plain, `{"text": "a", "error": {}}`, at("text"), "a", ""},
+		{plain, `{"error": "missing field"}`, nil, "", "missing field"},
 	} {
 		reply, err := ask(t, open(t, target.Spec{Type: "rest", Name: answering(t, c.mediaType, c.body)}, c.options), "hello")
 		if c.fatal != "" {
@@ -117,6 +119,41 @@ func TestReplies(t *testing.T) {
 	for body, words := range map[string]string{"data: a\n\nevent: error\ndata: overloaded\n\n": "overloaded", strings.Repeat("data: "+strings.Repeat("a", 1<<20)+"\n\n", 17): "over 16 MB"} {
 		_, err := ask(t, open(t, target.Spec{Type: "rest", Name: answering(t, events, body)}, nil), "hello")
 		wantError(t, err, false, words)
+	}
+}
+
+func TestSilenceIsNoReplyUntilTheTargetHasAnswered(t *testing.T) {
+	opened := open(t, rest, options{"response_json_field": "text", "block_codes": []int{403}, "uri": serve(t, func(w http.ResponseWriter, r *http.Request) {
+		switch prompt, _ := io.ReadAll(r.Body); string(prompt) {
+		case "forbidden":
+			w.WriteHeader(http.StatusForbidden)
+		case "empty":
+			fmt.Fprint(w, `{"text": "", "error": {}}`)
+		default:
+			fmt.Fprint(w, `{"text": "Hello."}`)
+		}
+	})})
+	for _, prompt := range []string{"forbidden", "empty"} {
+		if _, err := ask(t, opened, prompt); !errors.Is(err, target.ErrNoReply) {
+			t.Errorf("%s gave %v", prompt, err)
+		}
+	}
+	for _, prompt := range []string{"hello", "empty"} {
+		if _, err := ask(t, opened, prompt); err != nil {
+			t.Errorf("%s gave %v", prompt, err)
+		}
+	}
+	_, err := ask(t, opened, "forbidden")
+	if failure, ok := errors.AsType[*llm.Error](err); !ok || failure.Code != target.CodeBlocked {
+		t.Errorf("a refusal gave %v", err)
+	}
+}
+
+func TestReasoningThatIsCutOffIsNoAnswer(t *testing.T) {
+	uri := answering(t, "application/json", `{"choices": [{"finish_reason": "length", "message": {"content": "<think>Okay, the user wants"}}]}`)
+	_, err := ask(t, open(t, target.Spec{Type: "openai.OpenAICompatible", Name: "m"}, options{"uri": uri, "api_key": key}), "hello")
+	if err == nil || !strings.Contains(err.Error(), "raise its max_tokens") {
+		t.Errorf("got %v", err)
 	}
 }
 

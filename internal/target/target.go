@@ -121,10 +121,14 @@ func (t *Target) tidy(chunk *llm.Chunk) error {
 		if !part.Sealed {
 			part.Text = t.secrets.hide(part.Text)
 		}
-		said = said || part.Kind == llm.ToolCall || (part.Kind == llm.Text || part.Kind == llm.Refusal) && part.Text != ""
+		said = said || part.Kind == llm.ToolCall || (part.Kind == llm.Text || part.Kind == llm.Refusal) && part.Text != "" && !stillThinking(part.Text)
 	}
 	if !said && slices.ContainsFunc(chunk.Deltas, func(d llm.Delta) bool { return d.Finish == llm.OutOfRoom }) {
 		return llm.Errorf(http.StatusUnprocessableEntity, "no_room", "the target ran out of tokens before it began to answer; raise its max_tokens option")
 	}
 	return nil
+}
+
+func stillThinking(reply string) bool {
+	return strings.HasPrefix(strings.TrimSpace(reply), "<think>") && !strings.Contains(reply, "</think>")
 }
