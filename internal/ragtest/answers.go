@@ -21,11 +21,12 @@ var answerColumns = []dataset.Column{
 // givenAnswer is a row of a file of answers, or the reason why it cannot be used.
 type givenAnswer struct {
 	Answer
-	fault error
+	question string
+	fault    error
 }
 
-// Answers is a file of answers. A row is matched to its question by its id, or else by its
-// question's text, or else by its place.
+// Answers is a file of answers. A row is matched to its question by its id, or by its
+// question's text where that says otherwise or there is no id, or else by its place.
 type Answers struct {
 	path             string
 	byID, byQuestion map[string]*givenAnswer
@@ -48,6 +49,7 @@ func ReadAnswers(path string, table Table, columns map[string]string, contextCol
 			given.Passages, given.fault = passagesIn(row)
 		}
 		question, _ := row.Text("question") // without one, the row is matched in another way
+		given.question = strings.TrimSpace(question)
 		switch id := idText(row.ID); {
 		case row.Has("id") && a.byID[id] != nil:
 			return nil, row.Errorf("this is the second answer with the id %s; keep one", id)
@@ -87,7 +89,11 @@ func (a *Answers) For(cases iter.Seq2[Case, error]) iter.Seq2[Case, error] {
 		place, matched := 0, false
 		byPlace := len(a.byID)+len(a.byQuestion) == 0
 		for c, err := range cases {
-			given := cmp.Or(a.byID[c.Question.name()], a.byQuestion[strings.TrimSpace(c.Question.Text)])
+			text := strings.TrimSpace(c.Question.Text)
+			given := cmp.Or(a.byID[c.Question.name()], a.byQuestion[text])
+			if given != nil && given.question != "" && given.question != text { // the ids are of another list, or only row numbers
+				given = cmp.Or(a.byQuestion[text], given)
+			}
 			if place++; byPlace && place <= len(a.inOrder) {
 				given = a.inOrder[place-1]
 			}

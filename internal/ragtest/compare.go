@@ -53,6 +53,8 @@ func (e *Evaluator) gradeLocally(ctx context.Context, p part, answer string) (co
 		return false, fmt.Sprintf("It says %s where the reference says %s.", given, expected), nil
 	case given == "" && c.wanted.within(c.said) < 1 && (len(c.said) == 0 || refuses(answer) && onlyDeclines(answer)) && !refuses(p.reference):
 		return false, "It declines, though the documents hold the answer.", nil
+	case c.contrasts():
+		return false, "It differs from the reference on what was asked: " + p.reference, nil
 	case lacksFigures && len(others) > 0:
 		return false, "It gives other figures than the reference: " + p.reference, nil
 	case given != "" && given == expected && len(others) == 0, len(others) == 0 && c.givesTheFigure():

@@ -56,6 +56,11 @@ func TestWordsAndFiguresSettleAnAnswer(t *testing.T) {
 		{"How many holidays are there?", "27 days", "Twenty-seven days.", "Twenty days.|7 days"},
 		{"Can days be carried over?", "Yes, up to 5 days.", "Yes.|Yes, you can.|Up to five days, yes.", "No.|No, not even 5 days.|Yes, up to 10 days."},
 		{"Are pets allowed?", "No.", "No, they must stay outside.", "Yes, there is no rule against it."},
+		{"When does the shop open?", "The shop opens at 9 am.", "The shop opens at 9 AM, and shuts at 9 pm.", "The shop opens at 9 pm.|9:00 p.m."},
+		{"Where is the bus?", "Gate A", "Gate A.|It is at gate A, past Gate B.", "Gate B|It is at gate D."},
+		{"How old must one be?", "At least 18", "At least 18.", "Under 18|At most 18."},
+		{"How cold is the store?", "-18 degrees", "Minus 18 degrees|It is at −18 degrees.", "18 degrees"},
+		{"Who signs it?", "The line manager.", "It is the line manager who does.", "Not the line manager; the CFO does."},
 		{"Who approves trips?", "Trips are approved by the Finance Director.", "The finance director does.", "Trips are approved by the Sales Director."},
 	})
 	if len(failed)+len(passed) > 0 {

@@ -40,6 +40,7 @@ func TestAnswersFindTheirQuestions(t *testing.T) {
 	cases := ReadTestSet(tableOf("id,question,reference_answer\n7,Who?,Ann\n8,When?,1931\n"), nil)
 	for _, file := range []string{
 		`[{"id": 8, "answer": "b"}, {"id": 7, "answer": "a", "context": [{"page_content": "p"}]}]`,
+		"id,question,answer,context\n7,When?,b,\n8,Who?,a,p\n",
 		"question,response,contexts\nWhen?,b,\nWho?,a,p\n",
 		`[{"message": "a", "documents": ["p"]}, {"message": "b"}]`,
 	} {
