@@ -163,3 +163,10 @@ func TestALinkThatLoopsIsFollowedOnce(t *testing.T) {
 		t.Errorf("got %s", parts)
 	}
 }
+
+func TestTwoStarsStandForAnyDepth(t *testing.T) {
+	parts, _ := read(t, folderOf(t, map[string]string{"top.md": "one", "a/mid.md": "two", "a/b/deep.md": "three", "a/other.txt": "four"})+"/**/*.md")
+	if wantAll(t, parts, "one", "two", "three"); strings.Contains(parts, "four") {
+		t.Errorf("got %s", parts)
+	}
+}

@@ -15,6 +15,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/bmatcuk/doublestar/v4"
 )
 
 const fetchTimeout = 2 * time.Minute
@@ -37,7 +39,7 @@ func (r *reader) readSource(ctx context.Context, source string) error {
 	}
 	matches := []string{source}
 	if _, err := os.Stat(source); errors.Is(err, fs.ErrNotExist) {
-		if matches, _ = filepath.Glob(source); len(matches) == 0 { // a bad pattern matches nothing
+		if matches, _ = doublestar.FilepathGlob(source, doublestar.WithNoFollow()); len(matches) == 0 { // a bad pattern matches nothing
 			return fmt.Errorf("there are no documents at %s: no such file or folder", source)
 		}
 	}
