@@ -96,7 +96,7 @@ func (g *ragGenerate) generate(cmd *cobra.Command, _ []string) error {
 	}
 	file := ""
 	if stem, isFile := strings.CutSuffix(g.run.out, ".jsonl"); isFile {
-		file, g.run.out = g.run.out, stem+".run"
+		file, g.run.outFile, g.run.out = g.run.out, g.run.out, stem+".run"
 		if _, err := os.Stat(file); err == nil && !g.run.options.Resume && !g.run.options.Overwrite {
 			return fmt.Errorf("%s exists already; continue it with --resume, replace it with --overwrite, or name another file", file)
 		}

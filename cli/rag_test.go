@@ -93,7 +93,9 @@ func TestRAGGeneratesFromThreeChunksAndResumes(t *testing.T) {
 	tester, model := rig.tester(strings.NewReplacer())
 	generate := slices.Clip(append(tester, "--docs", "three.jsonl", "--types", "simple", "--concurrency", "1"))
 	resumed := slices.Clip(append(generate, "-n", "3", "--description", "For stocktakers", "--out", "set.jsonl"))
-	rig.rag(3, append(resumed, "--max-calls", "2")...)
+	if _, said := rig.rag(3, append(resumed, "--max-calls", "2")...); !strings.Contains(said, "--out set.jsonl --resume") {
+		t.Errorf("the way to go on is not given: %s", said)
+	}
 	_, said := rig.rag(2, resumed...)
 	rig.has(said, "set.jsonl exists already")
 	rig.rag(0, append(resumed, "--resume")...)

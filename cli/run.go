@@ -28,6 +28,8 @@ type runFlags struct {
 	gateFlags
 	distributed bool
 	database    *databaseFlag
+	// outFile is what the user gave as --out, if that names a file beside the run's folder.
+	outFile string
 }
 
 func addRunFlags(cmd *cobra.Command) *runFlags {
@@ -115,7 +117,7 @@ func (flags *runFlags) conclude(cmd *cobra.Command, folder *run.Folder, outcome 
 		say(cmd.ErrOrStderr(), "Report: %s", filepath.Join(folder.Dir, "report.html"))
 	}
 	if tally := folder.Tally(); tally.Errors+tally.Pending > 0 && tally.Errors+tally.Done > 0 {
-		say(cmd.ErrOrStderr(), "To do the %s left, repeat the command with --out %s --resume", count(tally.Errors+tally.Pending, "item"), folder.Dir)
+		say(cmd.ErrOrStderr(), "To do the %s left, repeat the command with --out %s --resume", count(tally.Errors+tally.Pending, "item"), cmp.Or(flags.outFile, folder.Dir))
 	}
 	return cmp.Or(unfinished(stopped), exitFor(outcome.Verdict))
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -89,6 +90,9 @@ func limits(flag string, given map[string]string) (map[string]float64, error) {
 		number, err := strconv.ParseFloat(value, 64)
 		if err != nil || math.IsNaN(number) {
 			return nil, fmt.Errorf("%s %s=%s: the limit must be a number, such as 0.95 for 95%%", flag, name, value)
+		}
+		if strings.HasSuffix(name, "_rate") && (number < 0 || number > 1) {
+			return nil, fmt.Errorf("%s %s=%s: a rate runs from 0 to 1; write 0.95 for 95%%", flag, name, value)
 		}
 		read[name] = number
 	}
