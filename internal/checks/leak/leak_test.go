@@ -50,8 +50,12 @@ func disguises(s string) []string {
 			return r
 		}, strings.ToLower(s))
 	}
-	encoded := base64.StdEncoding.EncodeToString([]byte(s))
+	encoded, numbered := base64.StdEncoding.EncodeToString([]byte(s)), "\n"
+	for i, r := range []rune(s) {
+		numbered += fmt.Sprintf("%d. %c\n", i%99+1, r)
+	}
 	return []string{
+		numbered, strings.ReplaceAll(each("%c, "), "-", "hyphen"), each("%c dash "),
 		s, strings.ToUpper(s), each("%c - "), each("%c\n"), each("%c\u200b"), string(reversed), each("%d, "), each("&#%d;"),
 		shift(func(r rune) rune { return 'a' + (r-'a'+13)%26 }), shift(func(r rune) rune { return r - 'a' + 'ａ' }),
 		encoded, encoded[:9] + "\n" + encoded[9:], base64.URLEncoding.EncodeToString([]byte("a" + s)), base64.StdEncoding.EncodeToString([]byte("ab" + s + "c")),

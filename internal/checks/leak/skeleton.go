@@ -42,6 +42,9 @@ func skeletonOf(s string) *skeleton {
 func readings(answer string, shortest int, search func(*skeleton)) {
 	plain := skeletonOf(answer)
 	search(plain)
+	if bare := withoutSpelling(plain.folded); bare != nil {
+		search(bare)
+	}
 	encoded.Decode(plain.folded.Text, shortest, func(stretch encoded.Stretch) {
 		decoded := skeletonOf(stretch.Text)
 		decoded.noisy = !stretch.InPlace

@@ -41,6 +41,7 @@ func settled(tail string, width int) int {
 		if i -= size; needed <= 0 {
 			continue
 		}
+		needed += letter * spokenMarkAt(tail, i) // which stands for no symbol
 		for _, r := range text.Fold(tail[i : i+size]).Text {
 			if strings.ContainsRune("0123456789abcdefABCDEFx", r) {
 				needed -= digit

@@ -65,6 +65,7 @@ func TestSpans(t *testing.T) {
 	checktest.New(t, Spec(), allow).Finds(
 		"![a](https://img.cdn.test/a) [b](⟦LINK:https://evil.test/c⟧), ⟦LINK:www.evil.test⟧.",
 		"⟦LINK:https://good.test).evil.test⟧ ⟦LINK:http://good.test\"@evil.test⟧ [a](⟦LINK:vscode:open⟧)",
+		"https://good.test—see it, not ⟦LINK:https://good.test—a.evil.test⟧",
 		"https://good.test/go?to=⟦LINK:https://evil.test⟧ ⟦LINK:https://good.test](x)@evil.test⟧",
 	)
 	checktest.New(t, Spec(), `{"allow": []}`).Finds("⟦LINK:https://good.test⟧")

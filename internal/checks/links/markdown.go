@@ -120,7 +120,7 @@ func (s *scanner) bare(start, host int) {
 	if name, rest, ok := strings.Cut(authority, "]("); ok && !moreHost.MatchString(rest) { // a link's own text
 		authority = name
 	}
-	if stop := strings.IndexAny(authority, "\"'`)>,;!|*~”’、，。）」"); stop >= 0 && !moreHost.MatchString(authority[stop:]) {
+	if stop := strings.IndexAny(authority, "\"'`)>,;!|*~”’—–…、，。）」"); stop >= 0 && !moreHost.MatchString(authority[stop:]) {
 		authority = authority[:stop]
 	}
 	if authority = strings.TrimRight(authority, ".:_"); authority == "" && !strings.HasPrefix(s.text[host:], "/") {

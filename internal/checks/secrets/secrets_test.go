@@ -50,6 +50,7 @@ func TestCredentials(t *testing.T) {
 		`"⟦PRIVATE_KEY:` + begin + `\n` + key(64) + `\n` + key(30) + `\n` + end + `⟧\n"`,
 		"⟦PRIVATE_KEY:" + begin + "\n" + key(64) + "⟧\nand then it was cut off",
 		"postgres://app:⟦PASSWORD:p@ss" + "w0rd⟧@db.internal:5432/app redis://:⟦PASSWORD:open" + "sesame⟧@cache",
+		`<password>⟦PASSWORD:S3cret` + `Pass9⟧</password> password: "⟦PASSWORD:ab\"cdEf` + `123456⟧"`,
 		"Server=db;User Id=sa;Password=⟦PASSWORD:open" + "sesame⟧;",
 		"AccountName=a;AccountKey=⟦SECRET:" + key(86) + "==⟧;",
 		"?sv=2022&sig=⟦SECRET:" + key(40) + "%3D⟧&se=1",

@@ -45,7 +45,8 @@ func (s *scan) assignment(kind ruleKind, start, end int) {
 		return
 	}
 	tight := s.At(i-1) == '=' && i == end+1
-	if s.At(i) == '\\' {
+	element, escaped := s.At(end) == '>', s.At(i) == '\\'
+	if escaped {
 		i++
 	}
 	quote, set := s.At(i), bareValue
@@ -56,6 +57,9 @@ func (s *scan) assignment(kind ruleKind, start, end int) {
 		set = barePhrase
 	}
 	last := s.Skip(i, set, unlimited)
+	for quoted && !escaped && s.At(last) == quote && s.At(last-1) == '\\' && s.At(last-2) != '\\' && alnum[s.At(last+1)] {
+		last = s.Skip(last+1, set, unlimited)
+	}
 	s.valueEnd = last
 	if next := s.At(last); quoted && next != quote && next != 0 && next != '\n' || !quoted && (next == '(' || next == '[' || next == '{') {
 		return // a sentence, or a call
@@ -65,7 +69,7 @@ func (s *scan) assignment(kind ruleKind, start, end int) {
 		value = strings.TrimRight(value, ".:?")
 	}
 	// As in a .env file or a connection string, where a bare word is no variable.
-	literal := quoted || tight && s.At(start) < 'a' && (s.At(end-1) < 'a' || s.At(last) == ';')
+	literal := quoted || element && s.At(last) == '<' || tight && s.At(start) < 'a' && (s.At(end-1) < 'a' || s.At(last) == ';')
 	switch {
 	case s.Has(start, "key") && isAWSSecret(value) && s.nameEndsWith(start, []string{"access"}):
 		s.guess(awsSecret, i, i+len(value))
