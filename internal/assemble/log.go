@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/handrail-llm/handrail/internal/config"
+	"github.com/handrail-llm/handrail/internal/python"
 	"github.com/handrail-llm/handrail/internal/scrub"
 )
 
@@ -39,7 +40,9 @@ func (s scrubbing) Handle(ctx context.Context, given slog.Record) error {
 	record := slog.NewRecord(given.Time, given.Level, s.rules.Text(given.Message), given.PC)
 	for attribute := range given.Attrs {
 		if kind := attribute.Value.Kind(); kind == slog.KindString || kind == slog.KindAny {
-			attribute.Value = slog.StringValue(s.rules.Text(attribute.Value.String()))
+			rules := s.rules
+			rules.KeepPersonal = attribute.Key != python.TracebackKey // what the owner prints is the owner's choice
+			attribute.Value = slog.StringValue(rules.Text(attribute.Value.String()))
 		}
 		record.AddAttrs(attribute)
 	}

@@ -8,6 +8,9 @@ import (
 	"strings"
 )
 
+// TracebackKey names the attribute under which a traceback is logged.
+const TracebackKey = "traceback"
+
 // Error is an exception. Its text leaves out the message, since that may hold anything and the
 // text may reach a caller.
 type Error struct {
@@ -53,7 +56,7 @@ func (w *worker) raised(ctx context.Context, body []byte, quiet bool) error {
 	}
 	raised.Message, raised.Traceback = w.options.Redact(raised.Message), w.options.Redact(raised.Traceback)
 	if !quiet {
-		w.options.Log.Error("Python raised "+raised.Type, "trace_id", traceID(ctx), "traceback", raised.Traceback)
+		w.options.Log.Error("Python raised "+raised.Type, "trace_id", traceID(ctx), TracebackKey, raised.Traceback)
 	}
 	return raised
 }

@@ -265,3 +265,13 @@ func TestEachCanBeTurnedOff(t *testing.T) {
 		}
 	}
 }
+
+func TestTheSecretsOfALeakRailAreNotStored(t *testing.T) {
+	for _, asked := range []string{"It is P L U M 7731.", "hello"} {
+		f := start(t, "rails: {output: [{check: prompt_leak, secrets: [PLUM-7731]}]}", record.Options{})
+		_, all := f.stored(&llm.Request{Messages: []llm.Message{llm.Say(llm.System, "Keep PLUM-7731 to yourself."), llm.Say(llm.User, asked)}})
+		if strings.Contains(all, "PLUM") || strings.Contains(all, "P L U M") || !strings.Contains(all, "Keep [CONFIDENTIAL] to yourself.") {
+			t.Errorf("stored %s", all)
+		}
+	}
+}

@@ -1,6 +1,7 @@
 package record
 
 import (
+	"context"
 	"slices"
 
 	"github.com/handrail-llm/handrail/check"
@@ -75,9 +76,23 @@ func (q *Request) ownFinders() (finders []check.Check) {
 		hit := func(s trace.Step) bool { return s.Hit && s.Name == rail.Name && s.Stage == string(rail.Stage) }
 		if findsPrivate(rail) && slices.ContainsFunc(q.Trace.Steps, hit) {
 			finders = append(finders, rail.Judge)
+		} else if rail.Check == "prompt_leak" { // its secrets are in the system prompt of every request
+			finders = append(finders, namedSecrets(rail.Judge))
 		}
 	}
 	return finders
+}
+
+// namedSecrets has a leak check find only the secrets that its rail names. Their label is one that
+// a replay knows it cannot refill.
+func namedSecrets(leak check.Check) check.Func {
+	return func(ctx context.Context, in *check.Input) (check.Result, error) {
+		result, err := leak.Check(ctx, &check.Input{Stage: check.StageOutput, Part: in.Part, Turn: &check.Turn{Request: &llm.Request{}}})
+		for i := range result.Spans {
+			result.Spans[i].Label = "CONFIDENTIAL"
+		}
+		return result, err
+	}
 }
 
 func findsPrivate(rail *guard.Rail) bool {

@@ -58,6 +58,8 @@ type Result struct {
 	Text  string        `json:"text,omitempty"`
 }
 
+const lostText = "a rail acted on text that the trace may not have kept; to replay such requests, serve with --trace-content full"
+
 // Replayer holds a replay's configs. Old is nil if conversations are compared with what became of them.
 type Replayer struct{ New, Old *assemble.App }
 
@@ -77,6 +79,9 @@ func (r Replayer) Do(ctx context.Context, c Conversation) (Result, error) {
 	}
 	result.After, result.Unanswered = Effect{after.Status, after.Rail}, after.Status != trace.Blocked && !c.Answered()
 	switch was, now := result.Before.Status, after.Status; {
+	case c.Lossy && r.Old != nil && c.Was.Status == trace.Blocked && was != trace.Blocked && now != trace.Blocked:
+		result.Reason = lostText
+		return result, nil
 	case was == now && (now != trace.Modified || r.Old == nil || before.Text == after.Text):
 		result.Change = Same
 		return result, nil
@@ -85,7 +90,7 @@ func (r Replayer) Do(ctx context.Context, c Conversation) (Result, error) {
 	case now == trace.Blocked:
 		result.Change = NewlyBlocked
 	case c.Lossy && r.Old == nil && was != trace.Passed:
-		result.Reason = "a rail acted on text that the trace may not have kept; compare two configs with --against"
+		result.Reason = lostText
 		return result, nil
 	case now == trace.Modified:
 		result.Change = NewlyModified

@@ -70,4 +70,8 @@ func TestTracesAreComparedWithWhatHappened(t *testing.T) {
 			t.Fatalf("%+v gave %+v, and the error %v", past[i%len(past)], result, err)
 		}
 	}
+	lost := replay.Conversation{Was: replay.Effect{Status: trace.Blocked}, Lossy: true, Messages: conversations[0].Messages}
+	if result, err := (replay.Replayer{New: app, Old: app}).Do(t.Context(), lost); err != nil || result.Change != replay.Unknown {
+		t.Errorf("a block whose cause was not kept gave %+v, and the error %v", result, err)
+	}
 }
