@@ -21,6 +21,7 @@ rails:
       action: mask
     - check: injection
     - check: toxicity
+      threshold: 0.5   # lower, and it would block customers who only complain
       message: Let's keep this civil.
     # To keep to your subject, give a few examples of each topic.
     # - check: topic
