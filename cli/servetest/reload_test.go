@@ -53,7 +53,7 @@ func TestOneBrokenConfigInAFolderHoldsUpNoOther(t *testing.T) {
 	s := newSite(t)
 	s.must(os.Remove(filepath.Join(s.config, "config.yml")))
 	s.write("a/config.yml", blocking("zebra"))
-	p := s.serve()
+	p := s.serve("--default-config-id", "a")
 	s.write("a/config.yml", "rails: [")
 	s.write("b/config.yml", blocking("okapi"))
 	p.eventually("the new config serves", func() bool { return strings.Contains(p.call("/c/b/v1/checks", chatBody("okapi")).body, "blocked") })

@@ -47,10 +47,7 @@ func (b *Builder) LoadSet(ctx context.Context, path, defaultID string) (*Set, er
 		return nil, errors.Join(faults...)
 	case single && defaultID == "":
 		set.Default = entries[0].ID
-	case set.Broken[defaultID] != nil:
-		set.Close()
-		return nil, set.Broken[defaultID]
-	case defaultID != "" && set.Apps[defaultID] == nil:
+	case defaultID != "" && set.Apps[defaultID] == nil && set.Broken[defaultID] == nil:
 		set.Close()
 		return nil, fmt.Errorf("there is no config %q to be the default%s", defaultID, text.Hint(defaultID, set.IDs()))
 	}
