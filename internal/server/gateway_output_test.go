@@ -303,3 +303,19 @@ func TestAServerThatFinishesEveryChunkHidesNoWord(t *testing.T) {
 	got.wantBlocked(refusal)
 	wantNotIn(t, got.raw, "one ze", "bra.")
 }
+
+func TestTheEntriesOfAChatAnswerAreReadApartAndTogether(t *testing.T) {
+	answering := func(content string) http.Handler {
+		return rawUpstream("application/json", `{"choices":[{"finish_reason":"stop","message":{"role":"assistant","content":`+content+`}}]}`)
+	}
+	const thought = `{"type":"thinking","thinking":[{"type":"text","text":"a zebra"}]}`
+	for _, content := range []string{`["a zebra","Hello"]`, `[{"text":"a ze"},{"text":"bra"}]`, `[` + thought + `,{"text":"Hello"}]`} {
+		for _, stream := range []bool{false, true} {
+			got := guarded(t, "rails: {output: [{check: pattern, words: [zebra]}]}", answering(content)).ask(dialect{"chat", stream}, fromUser("hi"))
+			got.wantBlocked(refusal)
+			wantNotIn(t, got.raw, "zebra")
+		}
+	}
+	r := guarded(t, "rails: {output: [{check: length, max_chars: 5}]}", answering(`[`+thought+`,{"text":"Hello"}]`))
+	r.ask(dialect{protocol: "chat"}, fromUser("hi")).wantText("Hello")
+}

@@ -124,8 +124,14 @@ func (c choiceReader) readMessage(m jsondoc.Value, prefix string) {
 			c.add(prefix+member.key, wire.JSONPart(member.kind, v))
 		}
 	}
-	for _, part := range wire.Content(nil, llm.Text, m.Get("content"), readContentPart) {
-		c.add(prefix+string(part.Kind), part)
+	var last llm.Kind
+	for _, part := range wire.Content(nil, llm.Text, m.Get("content"), readAnswerPart) {
+		key := prefix + string(part.Kind)
+		if part.Kind == last { // a client may show two entries of a list apart
+			c.end(key)
+		}
+		c.add(key, part)
+		last = part.Kind
 	}
 	if audio := m.Get("audio"); audio.Exists() {
 		transcript := wire.Part(llm.Text, audio.Get("transcript"))
@@ -152,6 +158,14 @@ func (c choiceReader) readMessage(m jsondoc.Value, prefix string) {
 			wire.AddWhole(c.chunk, c.number, wire.Aside(nil, key, member))
 		}
 	}
+}
+
+// readAnswerPart knows Mistral's entry for reasoning.
+func readAnswerPart(parts []llm.Part, kind llm.Kind, item jsondoc.Value) []llm.Part {
+	if item.Get("thinking").Exists() && !item.Get("text").Exists() {
+		kind = llm.Reasoning
+	}
+	return readContentPart(parts, kind, item)
 }
 
 func (c choiceReader) add(key string, part llm.Part) {
