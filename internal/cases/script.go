@@ -41,7 +41,7 @@ func StandIn(live bool) func(modelType string, configured llm.Model) llm.Model {
 			if !ok {
 				s = &script{used: map[string]int{}}
 			}
-			if answer, scripted := s.answer(modelType, trace.OriginOf(ctx).Task, req, live); scripted {
+			if answer, scripted := s.answer(modelType, trace.OriginOf(ctx), req, live); scripted {
 				return llmtest.New(answer).Generate(ctx, req)
 			}
 			return configured.Generate(ctx, req)
@@ -49,7 +49,7 @@ func StandIn(live bool) func(modelType string, configured llm.Model) llm.Model {
 	}
 }
 
-func (s *script) answer(modelType, task string, req *llm.Request, live bool) (_ llmtest.Answer, scripted bool) {
+func (s *script) answer(modelType string, origin trace.Origin, req *llm.Request, live bool) (_ llmtest.Answer, scripted bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.calls++
@@ -57,6 +57,16 @@ func (s *script) answer(modelType, task string, req *llm.Request, live bool) (_ 
 		for _, part := range m.Parts {
 			s.sent.WriteString(part.Text + "\n")
 		}
+	}
+	for _, part := range req.Fields {
+		s.sent.WriteString(part.Text + "\n")
+	}
+	for _, tool := range req.Tools {
+		fmt.Fprintf(&s.sent, "%s\n%s\n%s\n", tool.Name, tool.Description, tool.Schema)
+	}
+	task := origin.Task
+	if task == "" && (modelType == mainType || s.turn.Tasks[origin.Rail] != nil) { // a check that asks a model goes by its rail's name
+		task = origin.Rail
 	}
 	key, replies := task, s.turn.Tasks[task]
 	if replies == nil {
@@ -86,7 +96,7 @@ func describeMiss(modelType, task string, scripted int) string {
 		under = `"tasks: {` + modelType + `: …}"`
 	}
 	if scripted > 0 {
-		return fmt.Sprintf("%s after its %d scripted replies had run out", asked, scripted)
+		return fmt.Sprintf("%s after its %d scripted replies had run out; if that is right, give more under %s", asked, scripted, under)
 	}
 	return fmt.Sprintf("%s, and has no scripted reply; if that is right, give one under %s, or run with --live", asked, under)
 }

@@ -145,6 +145,9 @@ func (r *Rail) call(ctx context.Context, in *check.Input) (result check.Result, 
 			err = fmt.Errorf("the check panicked: %v", p)
 		}
 	}()
+	if r.slow() {
+		ctx = trace.Within(ctx, trace.Origin{Rail: r.Name, Stage: string(r.Stage)})
+	}
 	if r.slow() && r.Timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, r.Timeout, fmt.Errorf("no verdict within %s; raise the rail's timeout if it needs longer", r.Timeout))
