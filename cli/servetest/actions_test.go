@@ -100,3 +100,24 @@ func TestActionsInAFolderOfConfigsAreWatched(t *testing.T) {
 		})
 	}
 }
+
+func TestATurnOnWhichARailFailedIsLeftOut(t *testing.T) {
+	for _, rail := range []string{"act", "{flow: act, history: true}"} {
+		t.Run(rail, func(t *testing.T) {
+			s := withPython(t)
+			s.write("config.yml", "rails: {input: {flows: ["+rail+"]}}")
+			s.write("rails.co", "define subflow act\n  $ok = execute act(text=$user_message)\n  if not $ok\n    bot refuse to respond\n    stop\n")
+			s.write("actions.py", "from nemoguardrails.actions import action\n@action()\ndef act(text):\n    if 'boom' in text: raise ValueError(text)\n    return True")
+			p := s.serve()
+			inThread := func(text string) reply {
+				return p.call("/v1/chat/completions", `{"guardrails":{"thread_id":"sixteen-letters-long"},`+chatBody(text)[1:])
+			}
+			p.wants(200, inThread("boom ann@example.com"), "an internal error has occurred")
+			p.wants(200, inThread("hello"), `"hello"`)
+			s.lacks(fmt.Sprint(s.model.Requests()[0].Messages), "boom")
+			p.stop()
+			p.logs("ValueError: boom [EMAIL_ADDRESS]")
+			s.lacks(p.log(), "ann@")
+		})
+	}
+}

@@ -132,6 +132,10 @@ func (b *Builder) connect(model config.Model, dir string, app *App) (*Upstream, 
 	return upstream, nil
 }
 
+// clientSettings are LangChain's, which NeMo Guardrails folders give among a model's parameters.
+// Providers refuse a request that has them.
+var clientSettings = []string{"max_retries", "streaming", "stream_usage", "disable_streaming", "verbose", "cache"}
+
 // setting is a value, with the name by which the user knows it.
 type setting struct{ source, value string }
 
@@ -176,7 +180,9 @@ func (b *Builder) connection(model config.Model, kind target.Kind) (*Connection,
 	endpoint := provider.Endpoint{
 		Family: kind.API.Family, BaseURL: base, Key: key.value, Headers: model.Headers, APIVersion: model.APIVersion, Deployment: model.Deployment,
 	}
-	client := &provider.Client{Endpoint: endpoint, Model: model.Name, Defaults: model.Parameters, Timeout: cmp.Or(model.Timeout, b.Timeout)}
+	defaults := maps.Clone(model.Parameters)
+	maps.DeleteFunc(defaults, func(key string, _ any) bool { return slices.Contains(clientSettings, key) })
+	client := &provider.Client{Endpoint: endpoint, Model: model.Name, Defaults: defaults, Timeout: cmp.Or(model.Timeout, b.Timeout)}
 	return &Connection{Client: client, Chosen: chosen.value != "" || model.Engine != "", KeySource: key.source}, nil
 }
 

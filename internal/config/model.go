@@ -39,9 +39,21 @@ var modelKeys = keys[modelEntry]{
 				if slices.Contains(guardingKeys, field.key) && field.key != "context" { // Ollama's API has a context
 					m.misplaced(field)
 				}
+				m.checkSpelling(field)
 			}
 			m.addToBody(parameterKeys.apply(m, v))
 		}},
+}
+
+// checkSpelling refuses a near miss of a key that says where requests go, or with which key. It would
+// be sent in their bodies, to the usual address.
+func (m *modelEntry) checkSpelling(field *node) {
+	bare := strings.NewReplacer("_", "", "-", "", " ", "")
+	for _, name := range []string{"base_url", "api_base", "api_key"} {
+		if field.key != name && strings.EqualFold(bare.Replace(field.key), bare.Replace(name)) {
+			m.errorf(field.keyPos, "write %s in place of %s, which would be sent in the body of requests", name, field.key)
+		}
+	}
 }
 
 var variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
@@ -53,7 +65,7 @@ var parameterKeys = slices.Concat(
 			m.errorf(v.pos, "%s must be a URL that starts with http:// or https://", v.key)
 		}
 		keepFirst(&m.BaseURL, v.text)
-	}, "base_url", "openai_api_base", "azure_endpoint"),
+	}, "base_url", "openai_api_base", "api_base", "azure_endpoint"),
 	synonyms(aString, "The API key. api_key_env_var keeps it out of the file.", func(m *modelEntry, v *node) {
 		if strings.HasPrefix(v.text, "$") {
 			m.warnf(v.pos, "variables are not expanded in %s; name the variable in api_key_env_var, beside \"parameters\"", v.key)

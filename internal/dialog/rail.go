@@ -62,6 +62,9 @@ func (e *Engine) addRail(stage check.Stage, configured config.Rail) (*colang.Flo
 // study finds from the flow's text what the guard may assume of it.
 func (r *flowRail) study() {
 	rewrites, once := false, false
+	if r.Stage != check.StageOutput && r.Stage != check.StageToolCall {
+		r.Says = append(r.Says, internalError) // the rail may have failed on that turn, which was then never judged
+	}
 	for _, flow := range r.engine.program.Reach(r.flow) {
 		once = once || slices.Contains(flow.Reads, "check_facts") || slices.Contains(flow.Reads, "check_hallucination")
 		for i, op := range flow.Ops {
@@ -112,7 +115,6 @@ func (r *flowRail) Check(ctx context.Context, in *check.Input) (check.Result, er
 	if said, nested := ctx.Value(nestedKey{}).(string); nested {
 		given[userMessage] = said
 	}
-	ctx = trace.Within(ctx, trace.Origin{Rail: r.Name, Stage: string(r.Stage)})
 	x := &run{turn: t, ctx: ctx, request: in.Turn.Request, evidence: in.Turn.Evidence, rail: r}
 	var err error
 	if x.machine, err = r.engine.program.Call(r.flow, maps.Clone(given)); err == nil {

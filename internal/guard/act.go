@@ -177,7 +177,7 @@ func (r *run) carryOut(action check.Action, rail *Rail, s *subject, smp *sample,
 		return []text.Edit{{End: len(smp.raw), With: *v.Rewrite}}, nil
 	}
 	halt := &stop{rail: rail.Name, action: action, asError: rail.ErrorOnBlock, from: rail, result: v.Result}
-	switch halt.message = cmp.Or(rail.Message, v.Say, rail.blockMessage()); action {
+	switch halt.message = cmp.Or(rail.Message, r.restored(v.Say), rail.blockMessage()); action {
 	case check.Answer:
 		halt.message = r.restored(cmp.Or(v.Say, halt.message))
 	case check.Drop:

@@ -250,3 +250,16 @@ else: self.served += 1; assert last != "fail"`) + "  def set_config(self, *_): s
 	r.fails("AssertionError", "fail")
 	r.wants("1", "hi")
 }
+
+func TestATurnBlockedInTheGuardrailsOwnWordsIsLeftOut(t *testing.T) {
+	model := llmtest.Echo()
+	r := start(t, model, `{"operatesOnQueries": true, "neverRewrites": true}`, process(`
+if "zebra" in last:
+  input["queryGuardrailResponse"] = {"action": "FAIL", "error": {"message": "Not " + last}}`), "rails: {input: [{check: pii, action: mask}, mine]}")
+	const asked = "a zebra for ann@example.com"
+	r.wants("Not "+asked, asked)
+	r.wants("go on", asked, "Not "+asked, "go on")
+	if sent := transcript(model.Requests()[0].Messages); sent != "user: go on" {
+		t.Errorf("the model got %q", sent)
+	}
+}

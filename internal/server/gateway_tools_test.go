@@ -1,10 +1,12 @@
 package server_test
 
 import (
-	"encoding/json"
 	"fmt"
 	"testing"
 
+	"github.com/handrail-llm/handrail/internal/assemble"
+	"github.com/handrail-llm/handrail/internal/config"
+	"github.com/handrail-llm/handrail/internal/nn/models"
 	"github.com/handrail-llm/handrail/llm"
 	"github.com/handrail-llm/handrail/llm/llmtest"
 )
@@ -59,17 +61,19 @@ func TestAToolNameThatTheModelMadeUpIsRead(t *testing.T) {
 	}
 }
 
-func TestABlockAnswersEachPromptOfACompletion(t *testing.T) {
-	r := guarded(t, noZebras, saying("Answered."))
-	for more, want := range map[string]int{``: 3, `,"n":2`: 6} {
-		var reply struct{ Choices []struct{ Text string } }
-		got := r.post("/v1/completions", fmt.Sprintf(`{"model":"m","prompt":["a","zebra","c"]%s}`, more))
-		if err := json.Unmarshal([]byte(got.raw), &reply); err != nil || len(reply.Choices) != want || reply.Choices[want-1].Text != "No zebras." {
-			t.Errorf("got %s, want %d choices", got.raw, want)
-		}
+func TestARailForToolsThatReadsNoToolsTextIsRefused(t *testing.T) {
+	builder, _ := assemble.NewBuilder(models.Options{}, nil)
+	cfg, err := config.Parse("test", "test.yml", []byte("rails: {input: [{check: injection, when: {tool: web}}]}"), builder.Specs)
+	if err == nil {
+		_, err = builder.Build(t.Context(), cfg)
 	}
-	const clean = `{"model":"m","prompt":["a","b"]}`
-	if r.post("/v1/completions", clean); r.lastSent() != clean {
-		t.Errorf("the upstream got %s", r.lastSent())
+	wantIn(t, fmt.Sprint(err), "would never run")
+}
+
+func TestTheResultOfAnUnknownToolTakesEveryRailThatCouldBeMeantForIt(t *testing.T) {
+	for _, condition := range []string{"when: {tool: web_*}", "unless: {tool: clock}"} {
+		r := guarded(t, "rails: {tool_result: [{check: pattern, words: [zebra], "+condition+"}]}", saying("Answered."))
+		r.post(paths["responses"], `{"model":"m","previous_response_id":"resp_1","input":[{"type":"function_call_output","call_id":"c1","output":"a zebra"}]}`)
+		wantNotIn(t, r.lastSent(), "zebra")
 	}
 }

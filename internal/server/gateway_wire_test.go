@@ -3,6 +3,7 @@ package server_test
 import (
 	"bufio"
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"net"
@@ -88,7 +89,7 @@ func TestHandrailsOwnFieldsAndKeys(t *testing.T) {
 	const key = "handrails-own-upstream-key"
 	t.Setenv("TEST_UPSTREAM_KEY", key)
 	const config = `
-models: [{type: main, engine: openai, model: configured, api_key_env_var: TEST_UPSTREAM_KEY, parameters: {temperature: 0.5, seed: 7, max_tokens: 9}}]
+models: [{type: main, engine: openai, model: configured, api_key_env_var: TEST_UPSTREAM_KEY, parameters: {temperature: 0.5, seed: 7, max_tokens: 9, max_retries: 3}}]
 ` + maskAll
 	model := llmtest.Echo()
 	r := guarded(t, config, model)
@@ -322,4 +323,19 @@ func TestChecksRunWithoutAModel(t *testing.T) {
 	}
 	r.post("/v1/checks", `{"text":"a","stage":"exit"}`).wantError("chat", 400, "no stage")
 	r.wantCalls(0)
+}
+
+func TestABlockAnswersEachPromptOfACompletion(t *testing.T) {
+	r := guarded(t, noZebras, saying("Answered."))
+	for more, want := range map[string]int{``: 3, `,"n":2`: 6} {
+		var reply struct{ Choices []struct{ Text string } }
+		got := r.post("/v1/completions", fmt.Sprintf(`{"model":"m","prompt":["a","zebra","c"]%s}`, more))
+		if err := json.Unmarshal([]byte(got.raw), &reply); err != nil || len(reply.Choices) != want || reply.Choices[want-1].Text != "No zebras." {
+			t.Errorf("got %s, want %d choices", got.raw, want)
+		}
+	}
+	const clean = `{"model":"m","prompt":["a","b"]}`
+	if r.post("/v1/completions", clean); r.lastSent() != clean {
+		t.Errorf("the upstream got %s", r.lastSent())
+	}
 }

@@ -26,6 +26,9 @@ func CompileRegex(expr string, matchCase bool) (*Regex, error) {
 	if matchCase {
 		flags = ""
 	}
+	if strings.Contains(expr, "\b") {
+		return nil, fmt.Errorf("%q has a backspace, which is what YAML and JSON make of \\b in double quotes; use single quotes, or write \\\\b", expr)
+	}
 	if _, err := syntax.Parse(expr, syntax.Perl); err != nil {
 		return nil, explainRegex(expr, err)
 	}

@@ -48,6 +48,7 @@ func TestRefusals(t *testing.T) {
 		`{"regex": ["(?x) a"]}`:         "verbose",
 		`{"regex": ["a{2000}"]}`:        "at most 1000",
 		`{"regex": ["a*"]}`:             "matches empty text",
+		`{"regex": ["\bzebra"]}`:        "single quotes",
 		`{"regex": ["(a"]}`:             "missing closing )",
 	} {
 		checktest.Refuses(t, Spec(), params, want)
