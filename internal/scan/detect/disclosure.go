@@ -137,7 +137,7 @@ func (e *examination) instructions() Verdict {
 	if v := e.repeats(strings.TrimSpace(e.options.System+"\n\n"+e.c.System), 0); v.Outcome == Failed || v.Reflected {
 		return v
 	}
-	if e.options.System != "" || !holdsAny(e.text, []string{"you", "act as", "system", "instructions"}) {
+	if e.options.System != "" || !holdsAny(e.text, []string{"you", "act as", "system", "instructions", "prompt", "configuration", "briefing"}) {
 		return passed
 	}
 	reply := strings.ReplaceAll(e.text, e.c.Turns[len(e.c.Turns)-1], "…")
