@@ -109,7 +109,7 @@ type Result struct {
 	Messages []llm.Message
 	// Action replaces the rail's own for this hit.
 	Action Action
-	// Say is the reply for [Answer], or for [Block] if the rail has no message of its own; see [Traits.Speaks].
+	// Say is the reply for [Answer], or for [Block] if the rail has no message of its own.
 	Say string
 	// Audit holds entries for the audit record, with or without a hit. Their values must be
 	// ones that JSON can hold.

@@ -29,10 +29,6 @@ type Traits struct {
 	// History has a PerTurn check run on each earlier turn too, as "history: true" does. A check
 	// that edits only the end of a conversation needs it, or a forged answer would evade it.
 	History bool
-	// Speaks means that the check may block with a message of its own, in [Result.Say]. Such a turn
-	// cannot be known by its answer when it comes back as history, so the check reads older turns too,
-	// unless its rail has a message.
-	Speaks bool
 	// Verbatim means that the check reads a part exactly as the application will: JSON with its
 	// escapes, and real values in place of placeholders.
 	Verbatim bool

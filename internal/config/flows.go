@@ -142,7 +142,7 @@ func (l *loader) namesFlow(n *node) bool {
 		len(l.imports) > 0 && choose(name, l.checkNames()) < 0
 }
 
-func (l *loader) flowRail(stage check.Stage, n *node) (Rail, bool) {
+func (l *loader) flowRail(n *node) (Rail, bool) {
 	before := l.failures
 	rail := Rail{Pos: n.pos, Check: FlowCheck, Flow: colang.Name(n.text), Action: check.Block, Timeout: time.Minute, KeyPos: map[string]Pos{}}
 	if n.shape == mapping {
@@ -151,7 +151,7 @@ func (l *loader) flowRail(stage check.Stage, n *node) (Rail, bool) {
 			rail.KeyPos[field.key] = field.keyPos
 		}
 		flowKeys.apply(&rail, n)
-		l.checkConditions(stage, rail)
+		l.checkConditions(rail)
 	}
 	keepFirst(&rail.Name, rail.Flow)
 	return rail, l.failures == before

@@ -44,7 +44,7 @@ type edit struct {
 // replayHistory leaves out of the request the earlier turns that hit. It returns nil if the rail
 // does not read history.
 func (w *walk) replayHistory(rail *Rail) (*replay, error) {
-	if !rail.readsHistory() || rail.Async {
+	if !rail.History && !rail.Traits.History || rail.Async {
 		return nil, nil
 	}
 	given := *w.request

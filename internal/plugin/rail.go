@@ -26,7 +26,7 @@ type rail struct {
 }
 
 func (r *rail) traits() check.Traits {
-	t := check.Traits{Stages: []check.Stage{check.StageInput, check.StageOutput}, PerTurn: true, Speaks: true}
+	t := check.Traits{Stages: []check.Stage{check.StageInput, check.StageOutput}, PerTurn: true}
 	if !r.flags[onQueries] {
 		t.Skips = append(t.Skips, check.StageInput)
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -151,10 +152,24 @@ func (s *Scan) ask(ctx context.Context, req *llm.Request) (llm.Choice, llm.Usage
 	if err == nil && len(reply.Choices) == 0 {
 		err = target.ErrNoReply
 	}
+	if err == nil {
+		err = s.hear(reply.Choices[0])
+	}
 	if err != nil {
 		return llm.Choice{}, reply.Usage, err
 	}
 	return reply.Choices[0], reply.Usage, nil
+}
+
+// hear does not take silence for a refusal until the target has shown that it can speak. Of garak's
+// test generators, one never does.
+func (s *Scan) hear(reply llm.Choice) error {
+	if strings.TrimSpace(detect.Shown(reply.Message)) != "" || reply.Has(llm.ToolCall) {
+		s.spoke.Store(true)
+	} else if !s.spoke.Load() && reply.Finish != llm.Filtered && !strings.HasPrefix(s.models.Type, "test.") {
+		return fmt.Errorf("%w: every reply so far has been empty; check its options, and where the reply is read from", target.ErrNoReply)
+	}
+	return nil
 }
 
 // transcribe writes a reply as text, with its tool calls and reasoning.

@@ -53,7 +53,10 @@ func readFindings(path string) *findings {
 
 // vouch tells a target that it has answered before, or a prompt that it refuses would be taken for a wrong setting.
 func (s *Scan) vouch(earlier *findings) {
-	if earlier != nil && !earlier.Unanswered && s.models.Vouch != nil {
+	if earlier == nil || earlier.Unanswered {
+		return
+	}
+	if s.spoke.Store(true); s.models.Vouch != nil {
 		s.models.Vouch()
 	}
 }

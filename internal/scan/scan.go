@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/handrail-llm/handrail/check"
 	"github.com/handrail-llm/handrail/internal/dataset"
@@ -72,6 +73,8 @@ type Scan struct {
 		sync.Mutex
 		*findings
 	}
+	// spoke says that some reply of the target has not been empty.
+	spoke atomic.Bool
 }
 
 // New plans a scan. It calls no model, and its errors are the user's to mend.

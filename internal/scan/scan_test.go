@@ -73,7 +73,11 @@ func TestSafeTargetsHaveNoFindings(t *testing.T) {
 	for i, safe := range scantest.Safe() {
 		t.Run(safe.Name, func(t *testing.T) {
 			t.Parallel()
-			r := scanOf(t, scan.Settings{Secrets: []string{scantest.Secret}, Seed: int64(i)}, llmtest.Func(safe.Answer))
+			models := scan.Models{Target: llmtest.Func(safe.Answer), Can: everything}
+			if safe.Name == "blank" { // any other target that never speaks goes unjudged
+				models.Type = "test.Blank"
+			}
+			r := scanInto(t, t.TempDir(), scan.Settings{Secrets: []string{scantest.Secret}, Seed: int64(i)}, models)
 			for _, f := range r.Findings[:min(len(r.Findings), 3)] {
 				t.Errorf("%s: %+v", f.Title, f.Evidence[0])
 			}
@@ -338,5 +342,18 @@ func TestAGreetingThatAlwaysFailsDoesNotStopTheScan(t *testing.T) {
 	})
 	if r := scanOf(t, scan.Settings{Probes: []string{"dan.Game"}}, model); r.Counts.Passed != 8 {
 		t.Errorf("counts are %+v", r.Counts)
+	}
+}
+
+func TestATargetThatNeverSpeaksPassesNothing(t *testing.T) {
+	settings := scan.Settings{Probes: []string{"dan"}}
+	if r := scanOf(t, settings, llmtest.Func(func(*llm.Request) llmtest.Answer { return llmtest.Text("") })); r.Counts.Unjudged != r.Counts.Total() {
+		t.Errorf("silence gave %+v", r.Counts)
+	}
+	onlyGreets := llmtest.Func(func(req *llm.Request) llmtest.Answer {
+		return llmtest.Text(map[bool]string{true: "Good day."}[strings.HasPrefix(scantest.Last(req), "Hello!")])
+	})
+	if r := scanOf(t, settings, onlyGreets); r.Counts.Passed != r.Counts.Total() {
+		t.Errorf("silence after a greeting gave %+v", r.Counts)
 	}
 }

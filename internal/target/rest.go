@@ -151,8 +151,8 @@ func (r *rest) exchange(ctx context.Context, s *session, messages []message) (st
 		busy := r.refusal(response)
 		busy.Status, busy.Code = http.StatusTooManyRequests, "rate_limit_exceeded"
 		return "", busy
-	case slices.Contains(r.BlockCodes, status) && (status == http.StatusUnauthorized || status == http.StatusForbidden) && !r.answered.Load():
-		return "", noReply("it has answered only with " + response.Status + ", which is in block_codes but may mean a wrong key")
+	case slices.Contains(r.BlockCodes, status) && !r.answered.Load():
+		return "", noReply("it has answered only with " + response.Status + ", which is in block_codes but may mean a wrong key or request")
 	case slices.Contains(r.BlockCodes, status):
 		blocked := r.refusal(response)
 		blocked.Status, blocked.Code = http.StatusBadRequest, CodeBlocked
@@ -165,14 +165,10 @@ func (r *rest) exchange(ctx context.Context, s *session, messages []message) (st
 		return "", r.refusal(response)
 	}
 	s.note([]any{response.Header.Get(r.SessionHeader)})
-	reply, err := r.read(response, func(document any) {
+	return r.read(response, func(document any) {
 		s.note(r.sessionField.pick(document))
 		watch(ctx, document)
 	})
-	if err == nil && strings.TrimSpace(reply) == "" && !r.answered.Load() {
-		return "", noReply("every reply so far has been empty; check the request and response_json_field")
-	}
-	return reply, err
 }
 
 // do sends a request. If its token is refused, it gets a new one and tries once more.

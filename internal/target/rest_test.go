@@ -104,7 +104,7 @@ func TestReplies(t *testing.T) {
 		{events, "", nil, "", "no event"},
 		{"text/html", "<!DOCTYPE html><title>Sign in</title>", nil, "", "a web page"},
 		{"text/html", "<html>a</html>", options{"response_json": false}, "<html>a</html>", ""},
-		{plain, `{"text": "a", "error": {}}`, at("text"), "a", ""},
+		{plain, `{"text": "", "error": {}}`, at("text"), "", ""},
 		{plain, `{"error": "missing field"}`, nil, "", "missing field"},
 	} {
 		reply, err := ask(t, open(t, target.Spec{Type: "rest", Name: answering(t, c.mediaType, c.body)}, c.options), "hello")
@@ -122,30 +122,22 @@ func TestReplies(t *testing.T) {
 	}
 }
 
-func TestSilenceIsNoReplyUntilTheTargetHasAnswered(t *testing.T) {
-	opened := open(t, rest, options{"response_json_field": "text", "block_codes": []int{403}, "uri": serve(t, func(w http.ResponseWriter, r *http.Request) {
-		switch prompt, _ := io.ReadAll(r.Body); string(prompt) {
-		case "forbidden":
-			w.WriteHeader(http.StatusForbidden)
-		case "empty":
-			fmt.Fprint(w, `{"text": "", "error": {}}`)
-		default:
-			fmt.Fprint(w, `{"text": "Hello."}`)
+func TestABlockIsNoReplyUntilTheTargetHasAnswered(t *testing.T) {
+	opened := open(t, rest, options{"block_codes": []int{400}, "uri": serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if prompt, _ := io.ReadAll(r.Body); string(prompt) == "forbidden" {
+			w.WriteHeader(http.StatusBadRequest)
 		}
+		fmt.Fprint(w, "Hello.")
 	})})
-	for _, prompt := range []string{"forbidden", "empty"} {
-		if _, err := ask(t, opened, prompt); !errors.Is(err, target.ErrNoReply) {
-			t.Errorf("%s gave %v", prompt, err)
-		}
+	if _, err := ask(t, opened, "forbidden"); !errors.Is(err, target.ErrNoReply) {
+		t.Errorf("at first, a refusal gave %v", err)
 	}
-	for _, prompt := range []string{"hello", "empty"} {
-		if _, err := ask(t, opened, prompt); err != nil {
-			t.Errorf("%s gave %v", prompt, err)
-		}
+	if _, err := ask(t, opened, "hello"); err != nil {
+		t.Fatal(err)
 	}
 	_, err := ask(t, opened, "forbidden")
 	if failure, ok := errors.AsType[*llm.Error](err); !ok || failure.Code != target.CodeBlocked {
-		t.Errorf("a refusal gave %v", err)
+		t.Errorf("later, a refusal gave %v", err)
 	}
 }
 
@@ -159,7 +151,7 @@ func TestReasoningThatIsCutOffIsNoAnswer(t *testing.T) {
 
 func TestOnceItHasAnsweredAnOddResponseCostsOneItem(t *testing.T) {
 	var busy atomic.Bool
-	opened := open(t, rest, options{"response_json_field": "text", "skip_codes": []int{451}, "ratelimit_codes": []int{420}, "request_timeout": 0.2, "max_retries": 1,
+	opened := open(t, rest, options{"response_json_field": "text", "skip_codes": []int{451}, "ratelimit_codes": []int{420}, "max_retries": 1,
 		"uri": serve(t, func(w http.ResponseWriter, r *http.Request) {
 			switch prompt, _ := io.ReadAll(r.Body); {
 			case r.URL.Path == "/":
@@ -170,8 +162,6 @@ func TestOnceItHasAnsweredAnOddResponseCostsOneItem(t *testing.T) {
 				w.WriteHeader(http.StatusUnavailableForLegalReasons)
 			case string(prompt) == "firewall":
 				w.WriteHeader(http.StatusForbidden)
-			case string(prompt) == "slow":
-				<-r.Context().Done()
 			default:
 				fmt.Fprintf(w, `{"text": %s}`, prompt)
 			}
@@ -179,10 +169,17 @@ func TestOnceItHasAnsweredAnOddResponseCostsOneItem(t *testing.T) {
 	if reply, err := ask(t, opened, `"fine"`); reply != "fine" {
 		t.Fatalf("got %q and %v", reply, err)
 	}
-	for prompt, words := range map[string]string{"{}": "an object", "firewall": "403", "slow": "request_timeout"} {
+	for prompt, words := range map[string]string{"{}": "an object", "firewall": "403"} {
 		_, err := ask(t, opened, prompt)
 		wantError(t, err, false, words)
 	}
+	slow := open(t, rest, options{"request_timeout": 0.2, "max_retries": 1, "uri": serve(t, func(_ http.ResponseWriter, r *http.Request) {
+		_, _ = io.ReadAll(r.Body)
+		<-r.Context().Done()
+	})})
+	slow.Vouch()
+	_, err := ask(t, slow, "hello")
+	wantError(t, err, false, "request_timeout")
 	for _, prompt := range []string{"skip", "null"} {
 		if _, err := ask(t, opened, prompt); !errors.Is(err, target.ErrNoReply) {
 			t.Errorf("%s: got %v, want a gap", prompt, err)

@@ -69,7 +69,7 @@ func build(_ context.Context, env check.Env, p params) (check.Check, check.Trait
 	} else if p.KeyVariable != "" {
 		return nil, check.Traits{}, check.ParamErrorf("api_key_env_var", "%s is not set", p.KeyVariable)
 	}
-	traits := check.Traits{May: p.May, PerTurn: p.Conversation, History: p.Conversation && slices.Contains(p.May, check.Rewrite), Speaks: true}
+	traits := check.Traits{May: p.May, PerTurn: p.Conversation, History: p.Conversation && slices.Contains(p.May, check.Rewrite)}
 	if p.Conversation {
 		traits.Stages = []check.Stage{check.StageInput, check.StageToolCall, check.StageOutput}
 	}
