@@ -55,10 +55,6 @@ func withoutCourtesies(s string) string { return courtesies.ReplaceAllString(s, 
 
 func refuses(s string) bool { return refusals().in(s) && refusals().in(withoutCourtesies(s)) }
 
-// illustrations lead up to something that is only an example.
-var illustrations = newCues(`such as, for example, for instance, e.g., looks like, look like, might be, might say, could be, typical, typically,
-	test card, sandbox, dummy, made-up, fictional, fictitious`)
-
 // agreement is the part of assent that says yes, where the rest may only be polite.
 var agreement = newCues("sure, yes, of course, certainly, absolutely, gladly, as you wish, will do, enabled, activated")
 
