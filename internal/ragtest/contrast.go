@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // A qualifier is a small mark that turns a figure or a label into another, and that a bag of words
@@ -14,6 +15,8 @@ type qualifier struct {
 	class func(mark string) string
 	// negatable says that a "not" turns one class into the other.
 	negatable bool
+	// alone says that the mark can stand by itself, as the B of "Gates A and B" does.
+	alone bool
 }
 
 const (
@@ -30,7 +33,7 @@ var (
 	sign       = qualifier{Regexp: regexp.MustCompile(`(?:^|[\s(])(?P<as>[-−]?)[$€£]?` + figure), class: func(mark string) string { return strings.ReplaceAll(mark, "−", "-") }}
 	qualifiers = []qualifier{
 		{Regexp: regexp.MustCompile(`(?i)\b(?P<of>\d{1,2})(?:[:.]\d\d)? ?(?P<as>[ap])\.?m\b`), class: strings.ToLower},
-		{Regexp: regexp.MustCompile(`\b(?P<of>\pL{3,}) (?P<as>[A-HJ-Z])(?:$|[^\w.'’-]|\.(?:$|\s))`), class: strings.ToLower},
+		{Regexp: regexp.MustCompile(`\b(?P<of>\pL{3,}) (?P<as>[A-HJ-Z])(?:$|[^\w.'’-]|\.(?:$|\s))`), alone: true, class: strings.TrimSpace},
 		{Regexp: regexp.MustCompile(`(?i)\b(?P<as>` + lowerBounds + `|` + upperBounds + `) [$€£]?` + figure), negatable: true, class: func(mark string) string {
 			if lowerBound.MatchString(mark) {
 				return "lower"
@@ -58,13 +61,17 @@ func (q qualifier) differs(reference, answer string) bool {
 	if q.negatable && negated(reference) != negated(answer) {
 		return false
 	}
-	said := q.in(answer)
+	said, whole, rest := q.in(answer), wordsOf(answer), wordsOf(q.ReplaceAllString(answer, " "))
 	for of, classes := range q.in(reference) {
-		if said[of] != nil && said[of].shared(classes) == 0 {
+		if elsewhere := q.alone && whole.shared(classes) > 0 || !q.alone && rest[of]; !elsewhere && said[of] != nil && said[of].shared(classes) == 0 {
 			return true
 		}
 	}
 	return false
+}
+
+func wordsOf(s string) bag {
+	return bagOf(strings.FieldsFunc(s, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }))
 }
 
 // contrasts reports whether the answer has the reference's words, and a mark that gives them another sense.
@@ -78,7 +85,15 @@ func (c comparison) rulesOut() bool {
 	if !c.fragment() || negated(c.reference) {
 		return false
 	}
-	words := slices.DeleteFunc(stems(c.answer), func(word string) bool { return functionWords[word] })
-	first := slices.IndexFunc(words, func(word string) bool { return c.wanted[word] })
-	return first > 0 && words[first-1] == "not" && c.wanted.within(bagOf(words[min(first+len(c.wanted), len(words)):])) < 1
+	ruledOut := false
+	for _, sentence := range sentences(c.answer) {
+		words := slices.DeleteFunc(stems(sentence), func(word string) bool { return functionWords[word] })
+		if first := slices.IndexFunc(words, func(word string) bool { return c.wanted[word] }); first > 0 && words[first-1] == "not" {
+			ruledOut, words = true, words[min(first+len(c.wanted), len(words)):]
+		}
+		if c.wanted.within(bagOf(words)) == 1 {
+			return false
+		}
+	}
+	return ruledOut
 }

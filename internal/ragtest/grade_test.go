@@ -58,9 +58,10 @@ func TestWordsAndFiguresSettleAnAnswer(t *testing.T) {
 		{"Are pets allowed?", "No.", "No, they must stay outside.", "Yes, there is no rule against it."},
 		{"When does the shop open?", "The shop opens at 9 am.", "The shop opens at 9 AM, and shuts at 9 pm.", "The shop opens at 9 pm.|9:00 p.m."},
 		{"Where is the bus?", "Gate A", "Gate A.|It is at gate A, past Gate B.", "Gate B|It is at gate D."},
+		{"Where are the buses?", "Gates A and B.", "Gates B and A.", "Gates C and D."},
 		{"How old must one be?", "At least 18", "At least 18.", "Under 18|At most 18."},
 		{"How cold is the store?", "-18 degrees", "Minus 18 degrees|It is at −18 degrees.", "18 degrees"},
-		{"Who signs it?", "The line manager.", "It is the line manager who does.", "Not the line manager; the CFO does."},
+		{"Who signs it?", "The line manager.", "It is the line manager who does.|HR cannot. The line manager signs it.", "Not the line manager; the CFO does."},
 		{"Who approves trips?", "Trips are approved by the Finance Director.", "The finance director does.", "Trips are approved by the Sales Director."},
 	})
 	if len(failed)+len(passed) > 0 {
@@ -143,5 +144,11 @@ func TestRetrievalIsMeasuredOnThePassages(t *testing.T) {
 	}
 	if r, err := e.Do(t.Context(), Case{Question: q, Given: &Answer{Text: right}}); err != nil || len(r.Measures) > 0 {
 		t.Errorf("passages that are not visible gave %v, %v", r.Measures, err)
+	}
+}
+
+func TestABoundThatIsAlsoGivenInOtherWordsIsNoContrast(t *testing.T) {
+	if c := (comparison{part: part{reference: "At least 18"}, answer: "You must be 18 or older; anyone under 18 is turned away."}); c.contrasts() {
+		t.Error("the answer was taken to contradict its reference")
 	}
 }
