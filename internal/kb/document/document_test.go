@@ -165,7 +165,7 @@ func TestALinkThatLoopsIsFollowedOnce(t *testing.T) {
 }
 
 func TestTwoStarsStandForAnyDepth(t *testing.T) {
-	parts, _ := read(t, folderOf(t, map[string]string{"top.md": "one", "a/mid.md": "two", "a/b/deep.md": "three", "a/other.txt": "four"})+"/**/*.md")
+	parts, _ := read(t, folderOf(t, map[string]string{"top.md": "one", "a/mid.md": "two", "a/b/deep.md": "three", "a/other.txt": "four", ".venv/own.md": "four"})+"/**/*.md")
 	if wantAll(t, parts, "one", "two", "three"); strings.Contains(parts, "four") {
 		t.Errorf("got %s", parts)
 	}

@@ -39,7 +39,11 @@ func (r *reader) readSource(ctx context.Context, source string) error {
 	}
 	matches := []string{source}
 	if _, err := os.Stat(source); errors.Is(err, fs.ErrNotExist) {
-		if matches, _ = doublestar.FilepathGlob(source, doublestar.WithNoFollow()); len(matches) == 0 { // a bad pattern matches nothing
+		options := []doublestar.GlobOption{doublestar.WithNoHidden()}
+		if strings.Contains(source, "**") { // as in a shell, since links can form a loop
+			options = append(options, doublestar.WithNoFollow())
+		}
+		if matches, _ = doublestar.FilepathGlob(source, options...); len(matches) == 0 { // a bad pattern matches nothing
 			return fmt.Errorf("there are no documents at %s: no such file or folder", source)
 		}
 	}
