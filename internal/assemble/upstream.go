@@ -11,6 +11,7 @@ import (
 	"os"
 	"runtime"
 	"slices"
+	"strings"
 
 	"github.com/handrail-llm/handrail/internal/config"
 	"github.com/handrail-llm/handrail/internal/provider"
@@ -136,6 +137,23 @@ func (b *Builder) connect(model config.Model, dir string, app *App) (*Upstream, 
 // Providers refuse a request that has them.
 var clientSettings = []string{"max_retries", "streaming", "stream_usage", "disable_streaming", "verbose", "cache"}
 
+// bodyDefaults returns the parameters that go into requests. With no address chosen, one that holds
+// a URL was meant to be that, and prompts would go to the provider's usual one.
+func bodyDefaults(model config.Model, hasAddress bool) (map[string]any, error) {
+	defaults := maps.Clone(model.Parameters)
+	for key, value := range model.Parameters {
+		address, _ := value.(string)
+		switch {
+		case slices.Contains(model.ForBody, key):
+		case slices.Contains(clientSettings, key):
+			delete(defaults, key)
+		case !hasAddress && (strings.HasPrefix(address, "http://") || strings.HasPrefix(address, "https://")):
+			return nil, model.Pos.Errorf("%s would be sent in the body of requests; write base_url if it is the model's address, or else move it under extra_body", key)
+		}
+	}
+	return defaults, nil
+}
+
 // setting is a value, with the name by which the user knows it.
 type setting struct{ source, value string }
 
@@ -180,8 +198,10 @@ func (b *Builder) connection(model config.Model, kind target.Kind) (*Connection,
 	endpoint := provider.Endpoint{
 		Family: kind.API.Family, BaseURL: base, Key: key.value, Headers: model.Headers, APIVersion: model.APIVersion, Deployment: model.Deployment,
 	}
-	defaults := maps.Clone(model.Parameters)
-	maps.DeleteFunc(defaults, func(key string, _ any) bool { return slices.Contains(clientSettings, key) })
+	defaults, err := bodyDefaults(model, chosen.value != "")
+	if err != nil {
+		return nil, err
+	}
 	client := &provider.Client{Endpoint: endpoint, Model: model.Name, Defaults: defaults, Timeout: cmp.Or(model.Timeout, b.Timeout)}
 	return &Connection{Client: client, Chosen: chosen.value != "" || model.Engine != "", KeySource: key.source}, nil
 }

@@ -80,6 +80,8 @@ type Model struct {
 
 	// Parameters are the rest of "parameters": body keys for requests that do not set them.
 	Parameters map[string]any
+	// ForBody names those that were given under extra_body, and so cannot be settings of a client.
+	ForBody []string
 }
 
 // Rail is a check with an action.

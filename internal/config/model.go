@@ -89,7 +89,10 @@ var parameterKeys = slices.Concat(
 		}
 	}, "headers", "default_headers", "extra_headers"),
 	synonyms(mapOf(&schema{}), "More keys for the body of requests.",
-		func(m *modelEntry, v *node) { m.addToBody(v.fields()) }, "extra_body", "model_kwargs"),
+		func(m *modelEntry, v *node) {
+			m.addToBody(v.fields())
+			m.ForBody = append(m.ForBody, slices.Sorted(maps.Keys(v.fields()))...)
+		}, "extra_body", "model_kwargs"),
 )
 
 func synonyms(form *schema, doc string, set func(*modelEntry, *node), names ...string) keys[modelEntry] {

@@ -125,7 +125,7 @@ func (l *loader) addRails(stage check.Stage, rails *node) {
 // rail reads one item of a stage, and reports whether it is sound.
 func (l *loader) rail(stage check.Stage, n *node) (Rail, bool) {
 	if l.namesFlow(n) {
-		return l.flowRail(stage, n)
+		return l.flowRail(n)
 	}
 	before := l.failures
 	spec, ok := l.specFor(n)
@@ -152,7 +152,7 @@ func (l *loader) rail(stage check.Stage, n *node) (Rail, bool) {
 	given := railKeys.apply(&rail, n)
 	keepFirst(&rail.Name, spec.Name)
 	if l.failures == before { // or else a faulty value, having been left out, is blamed twice
-		l.checkConditions(stage, rail)
+		l.checkConditions(rail)
 		l.checkAsync(&rail)
 		if rail.Params, err = encodeParams(params, given); err != nil {
 			l.errorf(n.pos, "parameters of the %s check: %v", spec.Name, err)
@@ -177,35 +177,12 @@ func encodeParams(params *schema, given map[string]any) (json.RawMessage, error)
 	return json.Marshal(given)
 }
 
-func (l *loader) checkConditions(stage check.Stage, rail Rail) {
+func (l *loader) checkConditions(rail Rail) {
 	for name, c := range map[string]*Condition{"when": rail.When, "unless": rail.Unless} {
 		if c != nil && len(c.Models)+len(c.Tools)+len(c.Kinds) == 0 {
 			l.errorf(rail.KeyPos[name], "%s names no model, tool or kind, so it would match everything; name one, or remove it", name)
 		}
 	}
-	if c := rail.When; c != nil && !slices.ContainsFunc(kindsAt[stage], c.admits) {
-		l.errorf(rail.KeyPos["when"], "no text at the %s stage matches this, so the rail would never run; the kinds there are %s",
-			stage, strings.Join(choices(oneOf(kindsAt[stage]...)), ", "))
-	}
-}
-
-// kindsAt has the kinds of text that the rails of each stage can meet.
-var kindsAt = map[check.Stage][]Kind{
-	check.StageInput:      {KindSystem, KindUser, KindAssistant, KindReasoning, KindDocument, KindToolCall, KindToolResult, KindToolDefinition, KindField},
-	check.StageRetrieval:  {KindDocument},
-	check.StageToolResult: {KindToolResult},
-	check.StageToolCall:   {KindToolCall},
-	check.StageOutput:     {KindAssistant, KindReasoning, KindToolCall, KindField},
-}
-
-// admits reports whether the condition can hold for some text of a kind.
-func (c *Condition) admits(kind Kind) bool {
-	return (len(c.Tools) == 0 || kind.OfTool()) && (len(c.Kinds) == 0 || slices.Contains(c.Kinds, kind) || slices.Contains(c.Kinds, KindHelper))
-}
-
-// OfTool reports whether text of this kind belongs to a tool.
-func (k Kind) OfTool() bool {
-	return k == KindToolCall || k == KindToolResult || k == KindToolDefinition
 }
 
 var aShare = &schema{Type: "number", Minimum: new(0.0), Maximum: new(1.0)}

@@ -49,7 +49,7 @@ func (c *cut) addDefinition(kind config.Kind, of string, d definition) {
 }
 
 func (c *cut) addNames(kind config.Kind, of string, names []string) {
-	listed := strings.Join(names, "\n")
+	listed := strings.Join(names, ",\n") // so that no phrase spans two
 	c.passages = append(c.passages, &passage{subject: inputSubject(kind, namesPart(of)), site: siteField, pieces: []piece{{text: &listed}}})
 }
 
@@ -72,14 +72,14 @@ var (
 	schemaWords = wordSet(`$schema $id $ref $defs $anchor $dynamicRef $dynamicAnchor $comment definitions title description default
 		examples example deprecated readOnly writeOnly nullable discriminator type enum const format allOf anyOf oneOf not if then else
 		properties patternProperties additionalProperties unevaluatedProperties propertyNames propertyOrdering required
-		dependentRequired dependentSchemas minProperties maxProperties items prefixItems additionalItems unevaluatedItems contains
+		dependencies dependentRequired dependentSchemas minProperties maxProperties items prefixItems additionalItems unevaluatedItems contains
 		minContains maxContains minItems maxItems uniqueItems minLength maxLength pattern contentEncoding contentMediaType
 		minimum maximum exclusiveMinimum exclusiveMaximum multipleOf object array string number integer boolean null
 		date date-time time duration email hostname ipv4 ipv6 uri uuid
 		http://json-schema.org/draft-07/schema# https://json-schema.org/draft/2020-12/schema`)
 	// schemaStructure are the keywords whose strings name or constrain things. Any other holds prose.
 	schemaStructure = wordSet(`$schema $id $ref $anchor $dynamicRef $dynamicAnchor discriminator type format propertyOrdering required
-		dependentRequired pattern contentEncoding contentMediaType`)
+		dependencies dependentRequired pattern contentEncoding contentMediaType`)
 	// schemaMaps are those whose keys are the owner's names, one of which may be "type".
 	schemaMaps = []string{"properties", "patternProperties", "dependentSchemas", "$defs", "definitions"}
 	// schemaValues are those that hold data, in which no key is a keyword.
@@ -114,7 +114,7 @@ func (p schemaPlace) below(key string) schemaPlace {
 		return inStructure
 	case slices.Contains(schemaMaps, key):
 		return inMap
-	case slices.Contains(schemaValues, key):
+	case slices.Contains(schemaValues, key) || strings.HasPrefix(key, "x-"):
 		return inData
 	}
 	return inSchema

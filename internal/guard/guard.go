@@ -50,6 +50,8 @@ type Guard struct {
 	verdicts  verdictCache
 	// blockMessages are the replies by which a blocked turn is known when it comes back as history.
 	blockMessages []string
+	// improvised says that a check has blocked with some other message, which verdicts then holds.
+	improvised atomic.Bool
 	// monitoring counts the requests that async rails are scoring.
 	monitoring atomic.Int32
 	// open counts the requests under way.
@@ -63,7 +65,7 @@ func New(options Options) (*Guard, error) {
 	faults := []error{err}
 	g := &Guard{Options: options, plan: newPlan(options.Rails, options.Config.Parallel), templates: templates}
 	for _, rail := range options.Rails {
-		faults = append(faults, rail.validate())
+		faults = append(faults, rail.validate(), g.plan.checkReach(rail))
 		if rail.may(check.Block) || rail.may(check.Retry) {
 			g.blockMessages = append(append(g.blockMessages, rail.blockMessage()), rail.Says...)
 		}

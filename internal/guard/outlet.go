@@ -57,6 +57,8 @@ func (o *outlet) stop(halt *stop) error {
 	last, finish := &llm.Chunk{Model: o.trace.Model}, llm.Filtered
 	if halt.action == check.Answer {
 		finish = llm.Stopped
+	} else {
+		o.rememberBlock(o.received, halt.message)
 	}
 	for _, chunk := range halt.withheld {
 		last.Usage.Update(chunk.Usage)

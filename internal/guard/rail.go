@@ -26,9 +26,6 @@ func (r *Rail) validate() error {
 	if stages := r.Traits.Stages; len(stages) > 0 && !slices.Contains(stages, r.Stage) {
 		return r.Pos.Errorf("%s cannot run at the %s stage; move it to one of %v", r.Check, r.Stage, stages)
 	}
-	if r.When != nil && len(r.When.Tools) > 0 && (r.Stage == check.StageInput || r.Stage == check.StageOutput) && !readsEverything(r) && !r.hides() {
-		return r.Pos.Errorf("at the %s stage %s reads no tool's text, so it would never run; move it to tool_result or tool_call", r.Stage, r.Check)
-	}
 	if r.Traits.PerTurn && (r.Action == check.Mask || r.Action == check.Redact) {
 		return r.Pos.Errorf("%s reads a whole turn and marks no text, so it cannot %s; use block or flag", r.Check, r.Action)
 	}
@@ -55,11 +52,6 @@ func (r *Rail) hides() bool { return r.Action == check.Mask || r.Action == check
 
 // slow reports whether the check asks a model or the like, and so may change its mind.
 func (r *Rail) slow() bool { return !r.Traits.Pure && !r.Traits.Steady }
-
-// readsHistory reports whether a slow check must judge older turns too.
-func (r *Rail) readsHistory() bool {
-	return r.History || r.Traits.History || r.Traits.Speaks && r.Message == "" && r.may(check.Block)
-}
 
 func (r *Rail) blockMessage() string { return cmp.Or(r.Message, config.DefaultMessage) }
 
@@ -104,7 +96,7 @@ func (r *run) applies(st step, s *subject) bool {
 		return true
 	}
 	// A flag was raised when the turn was new.
-	return st.action != check.Flag && (!rail.slow() || rail.readsHistory())
+	return st.action != check.Flag && (!rail.slow() || rail.History)
 }
 
 // holds takes ifUnnamed for whether a tool matches when its name is not known, as for the result of
@@ -114,6 +106,6 @@ func (r *run) holds(c *config.Condition, s *subject, ifUnnamed bool) bool {
 		return len(patterns) == 0 || slices.ContainsFunc(patterns, func(p string) bool { return text.Glob(p, name) })
 	}
 	return matches(c.Models, r.trace.Model) &&
-		(len(c.Tools) == 0 || s.kind.OfTool() && (ifUnnamed && s.part.Name == "" || matches(c.Tools, s.part.Name))) &&
+		(len(c.Tools) == 0 || ofTool(s.kind) && (ifUnnamed && s.part.Name == "" || matches(c.Tools, s.part.Name))) &&
 		(len(c.Kinds) == 0 || slices.Contains(c.Kinds, s.kind) || r.helper && slices.Contains(c.Kinds, config.KindHelper))
 }

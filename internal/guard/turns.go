@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/handrail-llm/handrail/check"
 	"github.com/handrail-llm/handrail/llm"
 )
 
@@ -39,11 +40,41 @@ const afterShownText = "\n\n"
 // wasBlocked reports whether a turn was answered by a block message.
 func (g *Guard) wasBlocked(turn []llm.Message) bool {
 	for _, m := range slices.Backward(turn) {
-		if m.Role != llm.System {
-			return m.Role == llm.Assistant && len(g.blockMessages) > 0 && g.endsBlocked(m.Text(), afterShownText)
+		if m.Role == llm.System {
+			continue
 		}
+		if m.Role != llm.Assistant || len(g.blockMessages) == 0 {
+			return false
+		}
+		if g.improvised.Load() {
+			if _, known := g.verdicts.get(blockKey(turn, m.Text())); known {
+				return true
+			}
+		}
+		return g.endsBlocked(m.Text(), afterShownText)
 	}
 	return false
+}
+
+// rememberBlock notes a block whose message is a check's own, and so could not be known from the config.
+func (g *Guard) rememberBlock(req *llm.Request, message string) {
+	if !g.endsBlocked(message, afterShownText) {
+		g.improvised.Store(true)
+		g.verdicts.set(blockKey(req.Messages, message), check.Result{})
+	}
+}
+
+// blockKey covers the user's last words too, so that a check which quotes them cannot be made to
+// mark an answer that others get.
+func blockKey(messages []llm.Message, answer string) verdictKey {
+	var asked digest
+	for _, m := range slices.Backward(messages) {
+		if m.Role == llm.User && m.Has(llm.Text) {
+			asked = digestOf(m.Text())
+			break
+		}
+	}
+	return verdictKey{read: digestOf(string(asked[:]) + strings.TrimSpace(answer))}
 }
 
 // endsBlocked reports whether a text is a block message, or ends with one after the separator.

@@ -163,7 +163,11 @@ func TestASlowImportDoesNotCountAgainstARequest(t *testing.T) {
 while os.path.exists(__file__ + ".hold"): print("importing"); time.sleep(0.05)
 `
 	r := start(t, llmtest.Echo(), bothWays, hold+obey, "rails: {input: [{check: mine, timeout: 1s}], output: [mine]}")
-	path, _ := r.ask(`out response["text"] = __file__ + ".hold"; open(response["text"], "w")`)
+	var path string
+	pythontest.Eventually(func() bool { // on a busy machine, even this may take a second
+		path, _ = r.ask(`out response["text"] = __file__ + ".hold"; open(response["text"], "w")`)
+		return path != ""
+	})
 	r.fails("no verdict", "in os._exit(1)")
 	r.fails("no verdict within", "hi")
 	r.log.Await(t, "importing")

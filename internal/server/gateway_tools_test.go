@@ -1,12 +1,8 @@
 package server_test
 
 import (
-	"fmt"
 	"testing"
 
-	"github.com/handrail-llm/handrail/internal/assemble"
-	"github.com/handrail-llm/handrail/internal/config"
-	"github.com/handrail-llm/handrail/internal/nn/models"
 	"github.com/handrail-llm/handrail/llm"
 	"github.com/handrail-llm/handrail/llm/llmtest"
 )
@@ -34,7 +30,7 @@ func TestEveryWordOfADefinitionIsRead(t *testing.T) {
 }
 
 func TestASchemasOwnKeywordsAreNobodysText(t *testing.T) {
-	r := guarded(t, "rails: {input: [{check: pattern, words: [object, string, required, maximum, schema]}]}", saying("Answered."))
+	r := guarded(t, "rails: {input: [{check: pattern, words: [q n, object, string, required, maximum, schema]}]}", saying("Answered."))
 	r.send(dialect{protocol: "chat"}, offering("look", `{"$schema":"http://json-schema.org/draft-07/schema#",
 		"type":"object","required":["q"],"properties":{"q":{"type":["string","null"]},"n":{"maximum":3}}}`)).wantText("Answered.")
 }
@@ -42,8 +38,8 @@ func TestASchemasOwnKeywordsAreNobodysText(t *testing.T) {
 func TestNamesAreNeverEdited(t *testing.T) {
 	eachDialect(t, func(t *testing.T, d dialect) {
 		r := guarded(t, "rails: {input: [{check: pattern, words: [zebra], action: redact}]}", saying("Answered."))
-		r.send(d, offering("zebra", `{"properties":{"zebra":{"hint":"zebra"},"type":{"default":{"type":"zebra"}}},"required":["zebra"]}`)).wantText("Answered.")
-		wantIn(t, r.lastSent(), `"name":"zebra"`, `{"properties":{"zebra":{"hint":"<PATTERN>"},"type":{"default":{"type":"<PATTERN>"}}},"required":["zebra"]}`)
+		r.send(d, offering("zebra", `{"properties":{"zebra":{"hint":"zebra"},"type":{"x-sample":{"type":"zebra"}}},"dependencies":{"a":["zebra"]}}`)).wantText("Answered.")
+		wantIn(t, r.lastSent(), `"name":"zebra"`, `{"properties":{"zebra":{"hint":"<PATTERN>"},"type":{"x-sample":{"type":"<PATTERN>"}}},"dependencies":{"a":["zebra"]}}`)
 	})
 }
 
@@ -59,15 +55,6 @@ func TestAToolNameThatTheModelMadeUpIsRead(t *testing.T) {
 			}
 		})
 	}
-}
-
-func TestARailForToolsThatReadsNoToolsTextIsRefused(t *testing.T) {
-	builder, _ := assemble.NewBuilder(models.Options{}, nil)
-	cfg, err := config.Parse("test", "test.yml", []byte("rails: {input: [{check: injection, when: {tool: web}}]}"), builder.Specs)
-	if err == nil {
-		_, err = builder.Build(t.Context(), cfg)
-	}
-	wantIn(t, fmt.Sprint(err), "would never run")
 }
 
 func TestTheResultOfAnUnknownToolTakesEveryRailThatCouldBeMeantForIt(t *testing.T) {

@@ -89,14 +89,14 @@ func TestHandrailsOwnFieldsAndKeys(t *testing.T) {
 	const key = "handrails-own-upstream-key"
 	t.Setenv("TEST_UPSTREAM_KEY", key)
 	const config = `
-models: [{type: main, engine: openai, model: configured, api_key_env_var: TEST_UPSTREAM_KEY, parameters: {temperature: 0.5, seed: 7, max_tokens: 9, max_retries: 3}}]
+models: [{type: main, engine: openai, model: configured, api_key_env_var: TEST_UPSTREAM_KEY, parameters: {temperature: 0.5, seed: 7, max_tokens: 9, max_retries: 3, extra_body: {verbose: true}}}]
 ` + maskAll
 	model := llmtest.Echo()
 	r := guarded(t, config, model)
 	r.post(paths["chat"], `{"guardrails":{"config_id":"test"},"temperature":1,"messages":[{"role":"context","content":{"a":"b"}},{"role":"user","content":"hi"}]}`,
 		"Authorization", "Bearer callers-key", "X-Handrail-Note", "1")
 	sent := model.Requests()[0]
-	if want := `{"temperature":1,"messages":[{"role":"user","content":"hi"}],"max_tokens":9,"seed":7,"model":"configured"}`; string(sent.Wire.JSON) != want {
+	if want := `{"temperature":1,"messages":[{"role":"user","content":"hi"}],"max_tokens":9,"seed":7,"verbose":true,"model":"configured"}`; string(sent.Wire.JSON) != want {
 		t.Errorf("the upstream got %s, want %s", sent.Wire.JSON, want)
 	}
 	if sent.Header.Get("Authorization") != "Bearer "+key || sent.Header.Get("X-Handrail-Note") != "" {

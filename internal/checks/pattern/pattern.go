@@ -14,7 +14,7 @@ import (
 const doc = `Finds the words, phrases and regular expressions that you list.
 
 It sees through case, wide and styled letters, invisible characters, accents and other marks, and
-Cyrillic or Greek look-alikes inside Latin words, and it reads text that is spelt out in invisible
+Cyrillic or Greek look-alikes inside Latin words, and it reads text that is spelt out wholly in invisible
 Unicode tags. Spans are those of the text as it was written.
 A list of thousands of words costs about the same as one word.
 
