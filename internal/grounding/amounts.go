@@ -6,8 +6,9 @@ import "slices"
 type amount struct {
 	value, currency string
 	negative        bool
-	// after is the word before it.
+	// after is the word before it, and lead the two words before its sign and currency.
 	after string
+	lead  gram
 }
 
 var currencies = map[string]bool{"dollar": true, "euro": true, "pound": true, "yen": true, "rupe": true}
@@ -32,6 +33,11 @@ func amounts(words []word) (found []amount) {
 		} else if currencies[stemAt(i+1)] {
 			a.currency = stemAt(i + 1)
 		}
+		first := i
+		for currencies[stemAt(first-1)] || stemAt(first-1) == "minus" {
+			first--
+		}
+		a.lead = gram{stemAt(first - 2), stemAt(first - 1)}
 		found = append(found, a)
 	}
 	return found
@@ -45,4 +51,13 @@ func (a amount) differsFrom(others []amount) bool {
 		return same(b) && (a.currency == b.currency || a.currency == "" || b.currency == "") && (a.negative == b.negative || a.after != b.after)
 	}
 	return slices.ContainsFunc(others, same) && !slices.ContainsFunc(others, agrees)
+}
+
+// displaces reports whether the number stands where the claim's closest line has another, and comes
+// from some other line of the evidence, in which it follows other words.
+func (a amount) displaces(closest, evidence []amount) bool {
+	same := func(b amount) bool { return b.value == a.value }
+	return a.lead[0] != "" && slices.ContainsFunc(closest, func(b amount) bool { return b.lead == a.lead }) &&
+		!slices.ContainsFunc(closest, same) && slices.ContainsFunc(evidence, same) &&
+		!slices.ContainsFunc(evidence, func(b amount) bool { return same(b) && b.lead[1] == a.lead[1] })
 }

@@ -15,7 +15,7 @@ type match struct {
 	novelNumber, novelName bool
 	// novelRun is the most novel terms in a row.
 	novelRun int
-	// otherAmount says that a number has another sign or currency than in the evidence.
+	// otherAmount says that a number has another sign or currency than in the evidence, or has taken another's place.
 	otherAmount bool
 	// copied is the share of its pairs of neighbouring words that the source has, and inBest the
 	// share that the best line alone has.
@@ -49,6 +49,10 @@ func (s *source) match(claim assertion, evidence []int32) match {
 		if inBest[g] {
 			m.inBest += 1 / pairs
 		}
+	}
+	if mostlyCopied := m.inBest >= 0.6; mostlyCopied {
+		closest := amounts(s.lines[evidence[0]].words)
+		m.otherAmount = m.otherAmount || slices.ContainsFunc(amounts(claim.words), func(a amount) bool { return a.displaces(closest, stated) })
 	}
 	own, seen, run := claim.words, map[string]bool{}, 0
 	if claim.brief != nil {

@@ -296,3 +296,20 @@ func TestWhatIsTooLongIsRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestANumberFromANeighbouringSentenceIsNoSupport(t *testing.T) {
+	local := Local{NLI: loadNLI(t, groundingtest.NLI(t))}
+	source := []string{"Shipping is free for orders over $50. The Pro plan costs $20 per month."}
+	for answer, passes := range map[string]bool{"Shipping is free for orders over $20.": false, "Shipping is free for orders over $50.": true} {
+		if got := scored(t, local, Input{Answer: answer, Context: source}); (got.Score >= DefaultThreshold) != passes {
+			t.Errorf("%q: got %+v", answer, got)
+		}
+	}
+}
+
+func TestAYesOrNoFieldIsReadAsAClaim(t *testing.T) {
+	const want = "The name is Beta.\nBeta is not in stock.\nBeta has no wifi.\nBeta is refundable.\n"
+	if got := spellOut(`{"name": "Beta", "in_stock": "No", "hasWifi": false, "refundable": true}`); got != want {
+		t.Errorf("got %q", got)
+	}
+}

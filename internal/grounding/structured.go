@@ -1,6 +1,7 @@
 package grounding
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 	"unicode"
@@ -44,21 +45,47 @@ func spell(b *strings.Builder, value jsondoc.Value, owner, parent, key string) {
 			spell(b, child, owner, parent, key)
 		}
 	default:
-		written, subject := string(value.Raw()), strings.TrimSpace(parent+" "+key)
+		written := string(value.Raw())
 		if kind == jsondoc.String {
 			written = value.Str()
-		}
-		if owner != "" && owner != written {
-			subject += " of " + owner
 		}
 		switch {
 		case written == "" || written == "null":
 		case key == "" || len(written) > longestValue:
 			b.WriteString(written + "\n")
 		default:
-			b.WriteString("The " + subject + " is " + strings.TrimSuffix(written, ".") + ".\n")
+			b.WriteString(StateField(owner, parent, key, written) + "\n")
 		}
 	}
+}
+
+// StateField writes a record's field as a sentence. owner is the record's name and parent the field
+// above this one; either may be empty.
+func StateField(owner, parent, key, value string) string {
+	if claim, isFlag := flagAsClaim(key, value); isFlag {
+		return cmp.Or(strings.TrimSpace(owner+" "+parent), "It") + " " + claim + "."
+	}
+	subject := strings.TrimSpace(parent + " " + key)
+	if owner != "" && owner != value {
+		subject += " of " + owner
+	}
+	return "The " + subject + " is " + strings.TrimSuffix(value, ".") + "."
+}
+
+// flagAsClaim turns "in stock" and "no" into "is not in stock". Beside the word "no", an NLI model
+// reads the field's name as true.
+func flagAsClaim(key, value string) (claim string, isFlag bool) {
+	holds, isFlag := map[string]bool{"yes": true, "true": true, "no": false, "false": false}[strings.ToLower(strings.TrimSpace(value))]
+	key = strings.TrimSuffix(strings.TrimSpace(key), "?")
+	verb, rest, _ := strings.Cut(key, " ")
+	denial, opensWithVerb := map[string]string{"is": "is not", "has": "has no", "can": "cannot"}[strings.ToLower(verb)]
+	if !opensWithVerb {
+		verb, denial, rest = "is", "is not", key
+	}
+	if !holds {
+		verb = denial
+	}
+	return strings.ToLower(verb) + " " + rest, isFlag && key != ""
 }
 
 // keyWords turns delivery_date and deliveryDate into words. A key too long to be a name gives none.
@@ -106,7 +133,11 @@ func (t *markdownTable) read(line string) (sentence string, isRule bool) {
 	}
 	named := make([]string, len(cells))
 	for i, cell := range cells {
-		named[i] = strings.TrimPrefix(strings.TrimSpace(t.header[i])+": "+strings.TrimSpace(cell), ": ")
+		if claim, isFlag := flagAsClaim(t.header[i], cell); isFlag {
+			named[i] = claim
+		} else {
+			named[i] = strings.TrimPrefix(strings.TrimSpace(t.header[i])+": "+strings.TrimSpace(cell), ": ")
+		}
 	}
 	return strings.Join(named, ", ") + ".", false
 }

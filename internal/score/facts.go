@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/handrail-llm/handrail/internal/dataset"
+	"github.com/handrail-llm/handrail/internal/grounding"
 	"github.com/handrail-llm/handrail/internal/kb"
 )
 
@@ -54,7 +55,7 @@ func factsOf(row dataset.Row) (sentences []string) {
 		fields[0], fields[1] = fields[1], fields[0]
 	}
 	for _, field := range fields[min(1, len(fields)):] {
-		sentences = append(sentences, "The "+words(field.Name)+" of "+strings.Join(fields[0].Values, ", ")+" is "+strings.Join(field.Values, ", "))
+		sentences = append(sentences, grounding.StateField(strings.Join(fields[0].Values, ", "), "", words(field.Name), strings.Join(field.Values, ", ")))
 	}
 	return sentences
 }
