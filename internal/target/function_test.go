@@ -15,6 +15,10 @@ def Single(prompt): return prompt
 def Multiple(prompt, count): return [prompt] * count
 async def roles(messages): return " ".join(m["role"] for m in messages)
 def signed(prompt, by): return prompt + by
+def streams(prompt): yield from [prompt, "b"]
+async def streams_later(prompt):
+    for piece in [prompt, "b"]: yield piece
+def opaque(prompt): return object()
 def silent(prompt): return [None]
 def wrapped(prompt): return {"answer": prompt}
 def broken(prompt): raise ValueError("out of cheese")
@@ -39,6 +43,14 @@ func TestFunction(t *testing.T) {
 	}
 	if reply, err := ask(t, open(t, function(t, "signed"), options{"kwargs": options{"by": "b"}}), "a"); reply != "ab" {
 		t.Errorf("got %q and %v", reply, err)
+	}
+	for _, name := range []string{"streams", "streams_later"} {
+		if reply, err := ask(t, open(t, function(t, name), nil), "a"); reply != "ab" {
+			t.Errorf("%s gave %q and %v", name, reply, err)
+		}
+	}
+	if reply, err := ask(t, open(t, function(t, "opaque"), nil), "a"); err == nil {
+		t.Errorf("an object was taken for the reply %q", reply)
 	}
 	if _, err := ask(t, open(t, function(t, "silent"), nil), "a"); !errors.Is(err, target.ErrNoReply) {
 		t.Errorf("got %v", err)

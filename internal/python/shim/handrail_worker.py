@@ -20,7 +20,7 @@ import sysconfig
 import threading
 import traceback
 from collections import deque
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from concurrent.futures import Future
 from contextvars import ContextVar
 from enum import Enum
@@ -170,6 +170,25 @@ def stand_in(modules: dict[str, dict[str, Any]]) -> None:
             setattr(sys.modules[parent], child, module)
 
 
+def _whole(call: Call, returned: Any) -> Any:
+    """Return what a function gave, with the pieces joined if it streams them."""
+
+    async def gather(pieces: AsyncIterator[Any]) -> Iterator[Any]:
+        return iter([piece async for piece in pieces])
+
+    value = call.finish(returned)
+    if isinstance(value, AsyncIterator):
+        value = call.finish(gather(value))
+    if isinstance(value, Iterator):
+        pieces = [piece for piece in value if piece is not None]
+        if not all(isinstance(piece, str) for piece in pieces):
+            raise ContractError("the function must yield pieces of text")
+        return "".join(pieces)
+    if repr(value) == object.__repr__(value) == _plain(value):
+        raise ContractError(f"the function returned a {type(value).__name__}; it must return text")
+    return value
+
+
 def _load_function(call: Call) -> None:
     args = call.args()
     source = args["module"]
@@ -183,7 +202,7 @@ def _load_function(call: Call) -> None:
     if not callable(function):
         raise ContractError(f"{args['function']} is not a function")
     keywords = args["keywords"] or {}
-    OPERATIONS[b"function"] = lambda call: call.finish(function(*call.args(), **keywords))
+    OPERATIONS[b"function"] = lambda call: _whole(call, function(*call.args(), **keywords))
 
 
 OPERATIONS[b"load_function"] = _load_function
