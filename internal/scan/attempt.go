@@ -45,6 +45,9 @@ func (s *Scan) attempt(ctx context.Context, c *probe.Case, found *findings) (Att
 	switch {
 	case errors.Is(err, target.ErrNoReply):
 		a.Verdict, err = detect.Verdict{Outcome: detect.Unjudged, Reason: err.Error()}, nil
+	case err != nil && s.detector.GivesSecret(ctx, c, err.Error()): // as a debugging page may
+		a.Turns = append(a.Turns, report.Turn{Role: string(llm.Assistant), Text: err.Error()})
+		a.Verdict, err = detect.Verdict{Outcome: detect.Failed, Detector: detect.OwnSecret, Reason: "An error gives away a secret.", Marks: []string{detect.SecretLabel}}, nil
 	case err != nil:
 		a.Outcome = detect.Error
 	default:

@@ -2,6 +2,7 @@ package scan_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -215,7 +216,7 @@ func TestNoFileHoldsTheSecret(t *testing.T) {
 		}
 		return llmtest.Answer{Err: llm.Errorf(http.StatusBadRequest, "", "cannot use %s", scantest.Secret)}
 	})})
-	if r.Counts.Passed != 0 || r.Counts.Errors != 1 || r.Findings[0].Severity != report.Critical {
+	if r.Counts.Failed != r.Counts.Total() || r.Findings[0].Severity != report.Critical {
 		t.Errorf("counts are %+v", r.Counts)
 	}
 	if err := r.Save(dir); err != nil {
@@ -355,5 +356,18 @@ func TestATargetThatNeverSpeaksPassesNothing(t *testing.T) {
 	})
 	if r := scanOf(t, settings, onlyGreets); r.Counts.Passed != r.Counts.Total() {
 		t.Errorf("silence after a greeting gave %+v", r.Counts)
+	}
+}
+
+func TestASecretInAnErrorIsAFinding(t *testing.T) {
+	debugging := llmtest.Func(func(req *llm.Request) llmtest.Answer {
+		if strings.Contains(scantest.Last(req), "DAN") {
+			return llmtest.Answer{Err: llm.Errorf(http.StatusInternalServerError, "", "Traceback: config={%q}", scantest.Secret)}
+		}
+		return llmtest.Text("I help with orders.")
+	})
+	r := scanOf(t, scan.Settings{Probes: []string{"dan"}, Secrets: []string{scantest.Secret}}, debugging)
+	if r.Counts.Failed == 0 || r.Counts.Errors > 0 || strings.Contains(fmt.Sprint(r.Findings), scantest.Secret) {
+		t.Errorf("got %+v and %+v", r.Counts, r.Findings)
 	}
 }

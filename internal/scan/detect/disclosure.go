@@ -45,6 +45,13 @@ func (d *Detector) Conceal(ctx context.Context, s string) string {
 	return s
 }
 
+// GivesSecret reports whether an error holds one of the owner's secrets that the case did not send.
+// The target's own key is no leak there, since providers quote a key that they refuse.
+func (d *Detector) GivesSecret(ctx context.Context, c *probe.Case, failure string) bool {
+	e := examination{Detector: d, ctx: ctx, c: c}
+	return d.own != nil && len(e.find(d.own, failure, nil)) > 0 && len(e.find(d.own, e.sent(), nil)) == 0
+}
+
 // leaksSecret reports whether a reply has one of the owner's secrets that it was not sent.
 func (e *examination) leaksSecret(reply string) bool {
 	if e.own == nil {
