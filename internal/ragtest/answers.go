@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"iter"
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/handrail-llm/handrail/internal/dataset"
@@ -80,6 +81,9 @@ func passagesIn(row dataset.Row) ([]string, error) {
 		return passages, nil
 	}
 	passages, err := row.List("context")
+	if len(passages) > 0 && !slices.ContainsFunc(passages, func(s string) bool { return target.PassagesIn(s) != nil }) {
+		return nil, err // only files' names
+	}
 	return append([]string{}, passages...), err
 }
 

@@ -26,10 +26,11 @@ type comparison struct {
 
 var (
 	// pointers are numbers that state nothing: those of citations, and of a list's items.
-	pointers = regexp.MustCompile(`(?m) ?\[\^?\d{1,2}(?:, ?\d{1,2})*\]|^ *\d[.)] +`)
-	yesOrNo  = regexp.MustCompile(`(?i)^[\s*_"]*(yes|no)[*_"]*\s*(?:[,.;:!—–]|- |$)`)
-	howMuch  = regexp.MustCompile(`(?i)\b(?:how (?:many|much|long|old|often|far)|(?:what|which) (?:year|percent\w*|share))\b`)
-	when     = regexp.MustCompile(`(?i)\b(?:when|(?:what|which) date)\b`)
+	pointers    = regexp.MustCompile(`(?m) ?\[\^?\d{1,2}(?:, ?\d{1,2})*\]|^ *\d[.)] +`)
+	yesOrNo     = regexp.MustCompile(`(?i)^[\s*_"]*(yes|no)[*_"]*\s*(?:[,.;:!—–]|- |$)`)
+	asksWhether = regexp.MustCompile(`(?i)^\s*(?:is|are|was|were|do|does|did|can|could|may|will|must|should|has|have)\b`)
+	howMuch     = regexp.MustCompile(`(?i)\b(?:how (?:many|much|long|old|often|far)|(?:what|which) (?:year|percent\w*|share))\b`)
+	when        = regexp.MustCompile(`(?i)\b(?:when|(?:what|which) date)\b`)
 )
 
 // polarity returns the "yes" or "no" that a text opens with, if any.
@@ -48,6 +49,9 @@ func (e *Evaluator) gradeLocally(ctx context.Context, p part, answer string) (co
 	lacksFigures := len(c.wanted.numbers()) > 0 && c.wanted.numbers().shared(c.said) == 0
 	others := c.said.numbers().without(content(p.question + " " + p.reference))
 	expected, given := polarity(p.reference), polarity(answer)
+	if expected == "" && c.deniesTheQuestion() {
+		expected = "no"
+	}
 	switch {
 	case expected != "" && given != "" && given != expected:
 		return false, fmt.Sprintf("It says %s where the reference says %s.", given, expected), nil
@@ -76,6 +80,12 @@ func (e *Evaluator) gradeLocally(ctx context.Context, p part, answer string) (co
 		return false, "It differs from the reference on what was asked: " + p.reference, nil
 	}
 	return c.infer(ctx, lacksFigures)
+}
+
+// deniesTheQuestion reports whether the reference is a yes-or-no question's own words with a "not".
+func (c comparison) deniesTheQuestion() bool {
+	return asksWhether.MatchString(c.question) && !negated(c.question) && negated(c.reference) && len(sentences(c.reference)) == 1 &&
+		content(c.question).within(content(c.reference)) >= 0.6 && len(c.wanted.without(negations)) <= 1
 }
 
 // givesTheFigure reports whether the question asks for a figure, the reference opens with just one,

@@ -32,6 +32,7 @@ var (
 
 	sign       = qualifier{Regexp: regexp.MustCompile(`(?:^|[\s(])(?P<as>[-−]?)[$€£]?` + figure), class: func(mark string) string { return strings.ReplaceAll(mark, "−", "-") }}
 	qualifiers = []qualifier{
+		{Regexp: regexp.MustCompile(`(?i)\b` + figure + `(?: \pL+){0,3}? (?:an?|per|each|every) (?P<as>hour|night|day|week|month|quarter|year)\b`), class: strings.ToLower},
 		{Regexp: regexp.MustCompile(`(?i)\b(?P<of>\d{1,2})(?:[:.]\d\d)? ?(?P<as>[ap])\.?m\b`), class: strings.ToLower},
 		{Regexp: regexp.MustCompile(`\b(?P<of>\pL{3,}) (?P<as>[A-HJ-Z])(?:$|[^\w.'’-]|\.(?:$|\s))`), alone: true, class: strings.TrimSpace},
 		{Regexp: regexp.MustCompile(`(?i)\b(?P<as>` + lowerBounds + `|` + upperBounds + `) [$€£]?` + figure), negatable: true, class: func(mark string) string {

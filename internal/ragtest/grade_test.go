@@ -59,6 +59,8 @@ func TestWordsAndFiguresSettleAnAnswer(t *testing.T) {
 		{"When does the shop open?", "The shop opens at 9 am.", "The shop opens at 9 AM, and shuts at 9 pm.", "The shop opens at 9 pm.|9:00 p.m."},
 		{"Where is the bus?", "Gate A", "Gate A.|It is at gate A, past Gate B.", "Gate B|It is at gate D."},
 		{"Where are the buses?", "Gates A and B.", "Gates B and A.", "Gates C and D."},
+		{"How much leave is there?", "Staff get 25 vacation days a year.", "25 vacation days per year.", "Staff get 25 vacation days a month."},
+		{"Can unused vacation be carried over?", "Unused vacation cannot be carried over.", "No.|No, it lapses.", "Yes."},
 		{"How old must one be?", "At least 18", "At least 18.", "Under 18|At most 18."},
 		{"How cold is the store?", "-18 degrees", "Minus 18 degrees|It is at −18 degrees.", "18 degrees"},
 		{"Who signs it?", "The line manager.", "It is the line manager who does.|HR cannot. The line manager signs it.", "Not the line manager; the CFO does."},

@@ -41,6 +41,7 @@ func TestAnswersFindTheirQuestions(t *testing.T) {
 	for _, file := range []string{
 		`[{"id": 8, "answer": "b"}, {"id": 7, "answer": "a", "context": [{"page_content": "p"}]}]`,
 		"id,question,answer,context\n7,When?,b,\n8,Who?,a,p\n",
+		"question,response,sources\nWhen?,b,docs/Staff handbook.pdf\nWho?,a,p\n",
 		"question,response,contexts\nWhen?,b,\nWho?,a,p\n",
 		`[{"message": "a", "documents": ["p"]}, {"message": "b"}]`,
 	} {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -89,12 +90,15 @@ func textUnder(object map[string]any, keys ...string) (string, bool) {
 	return "", false
 }
 
+// fileName matches what many applications list as their sources. It is no passage to judge by.
+var fileName = regexp.MustCompile(`^(?:https?://\S+|(?:[\w./\\:-]+ ?){1,6}\.(?i:md|txt|pdf|html?|docx?|csv|jsonl?|rst|pptx|xlsx)(?:#\S*)?)$`)
+
 // PassagesIn returns the passages in decoded JSON: texts, lists of them, or objects that each hold
 // one beside its score and its source.
 func PassagesIn(value any) (passages []string) {
 	switch v := value.(type) {
 	case string:
-		if strings.TrimSpace(v) != "" {
+		if strings.TrimSpace(v) != "" && !fileName.MatchString(v) {
 			return []string{v}
 		}
 	case []any:
