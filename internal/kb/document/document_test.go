@@ -170,3 +170,19 @@ func TestTwoStarsStandForAnyDepth(t *testing.T) {
 		t.Errorf("got %s", parts)
 	}
 }
+
+func TestAPageIsReadAsItsHeadersSay(t *testing.T) {
+	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/old" {
+			w.Header().Set("Content-Type", "text/html; charset=iso-8859-1")
+			_, _ = w.Write([]byte("<p>caf\xe9</p>"))
+			return
+		}
+		w.Header().Set("Content-Type", "application/octet-stream")
+		w.Header().Set("Content-Disposition", `attachment; filename="plans.html"`)
+		_, _ = w.Write([]byte("<table><tr><td>Feature<td>Basic<td>Pro<tr><td>SSO<td><td>Yes</table>"))
+	}))
+	defer site.Close()
+	parts, _ := read(t, site.URL+"/old", site.URL+"/download")
+	wantAll(t, parts, "café", "SSO |  | Yes")
+}

@@ -69,7 +69,7 @@ func tableText(rows [][]string, hasHeader bool) string {
 			if cell != "" && len(row) == len(header) && header[i] != "" {
 				cell = shorten(header[i]) + ": " + cell
 			}
-			if cell != "" {
+			if cell != "" || len(row) != len(header) && slices.Max(row) != "" { // with no name, only its place tells a cell's column
 				cells = append(cells, cell)
 			}
 		}

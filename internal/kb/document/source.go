@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"golang.org/x/net/html/charset"
 )
 
 const fetchTimeout = 2 * time.Minute
@@ -144,30 +145,34 @@ func (r *reader) readURL(ctx context.Context, source string) error {
 	// A password or a signed query must reach no message or citation.
 	shown := (&url.URL{Scheme: address.Scheme, Host: address.Host, Path: address.Path}).String()
 	f := &file{label: shown, Document: Document{Name: path.Base(path.Join(address.Hostname(), address.Path)), Path: shown}}
-	data, mediaType, err := fetch(ctx, source)
+	data, header, err := fetch(ctx, source)
 	if err != nil {
 		r.leaveOut(shown, err)
 		return ctx.Err()
 	}
-	f.data, f.ending = data, cmp.Or(endings[mediaType], strings.ToLower(path.Ext(address.Path)))
+	mediaType, parameters, _ := mime.ParseMediaType(header.Get("Content-Type")) // without one, a name's ending decides
+	_, attachment, _ := mime.ParseMediaType(header.Get("Content-Disposition"))
+	if encoding, name := charset.Lookup(parameters["charset"]); encoding != nil && name != "utf-8" && strings.HasPrefix(mediaType, "text/") {
+		data, _ = encoding.NewDecoder().Bytes(data) // which replaces what it cannot read
+	}
+	f.data, f.ending = data, cmp.Or(endings[mediaType], strings.ToLower(path.Ext(cmp.Or(attachment["filename"], address.Path))))
 	r.read(ctx, f)
 	return nil
 }
 
-func fetch(ctx context.Context, address string) (data []byte, mediaType string, err error) {
+func fetch(ctx context.Context, address string) (data []byte, header http.Header, err error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
-		return nil, "", err
+		return nil, nil, err
 	}
 	response, err := (&http.Client{Timeout: fetchTimeout}).Do(request)
 	if err != nil {
-		return nil, "", fmt.Errorf("it cannot be fetched: %w", errors.Unwrap(err))
+		return nil, nil, fmt.Errorf("it cannot be fetched: %w", errors.Unwrap(err))
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
-		return nil, "", fmt.Errorf("the server answered %s", response.Status)
+		return nil, nil, fmt.Errorf("the server answered %s", response.Status)
 	}
-	mediaType, _, _ = mime.ParseMediaType(response.Header.Get("Content-Type")) // without one, the URL's ending decides
 	data, err = readLimited(response.Body)
-	return data, mediaType, err
+	return data, response.Header, err
 }
