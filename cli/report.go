@@ -14,6 +14,7 @@ import (
 
 	"github.com/handrail-llm/handrail/internal/report"
 	"github.com/handrail-llm/handrail/internal/run"
+	"github.com/handrail-llm/handrail/internal/scan"
 )
 
 type reportFlags struct {
@@ -83,7 +84,11 @@ func runReport(cmd *cobra.Command, flags *reportFlags, dirs []string) error {
 
 	// The folders may be ones that cannot be written, and the report has been shown.
 	for i, outcome := range page.Runs {
-		if err := outcome.Save(dirs[i]); err != nil {
+		err := outcome.Save(dirs[i])
+		if err == nil && outcome.Kind == scan.Kind {
+			err = scan.WriteSummary(dirs[i], outcome)
+		}
+		if err != nil {
 			warn(cmd, err)
 		} else if judged[i] {
 			listRun(cmd, os.Getenv(databaseVariable), dirs[i], outcome)
