@@ -63,7 +63,10 @@ func (e *regexEngine) compile(source string) (jsonschema.Regexp, error) {
 	switch {
 	case err != nil:
 		if p.backtracking, err = regexp2.Compile(source, regexp2.ECMAScript|regexp2.Unicode); err != nil {
-			return nil, err
+			// Zod and others write patterns for JavaScript without its u flag, which allows \_ and [\w-.].
+			if p.backtracking, err = regexp2.Compile(source, regexp2.ECMAScript); err != nil {
+				return nil, err
+			}
 		}
 		p.backtracking.MatchTimeout = backtrackTime
 	default:

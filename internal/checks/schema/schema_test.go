@@ -85,6 +85,7 @@ func TestCallersSchemas(t *testing.T) {
 		{`{"items": [{"type": "string"}]}`, `[1]`, "answer/0 must be of type string"},
 		{`{"items": {"type": "integer"}}`, "[" + strings.Repeat("1,", 200_000) + "1]", "pass"},
 		{`{"pattern": "^(?!\\.)\\u0061+$"}`, `"aa"`, "pass"},
+		{`{"pattern": "^(?!-)[\\w-.]+\\_$"}`, `"a-b.c_"`, "pass"},
 		{`{"pattern": "^(?!a)"}`, `"aa"`, "must match"},
 		{`{"not": {"pattern": "^(?=a)(a|aa)+\\1$"}}`, `"` + strings.Repeat("a", 80) + `!"`, "takes too long"},
 		{`{"pattern": "("}`, `""`, "error:"},
