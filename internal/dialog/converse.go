@@ -102,6 +102,10 @@ func (x *run) converse() error {
 	if x.request.Params.Choices > 1 {
 		return llm.Errorf(http.StatusBadRequest, "invalid_request", "a dialog gives one answer; leave n out of the request")
 	}
+	if len(x.request.Unseen) > 0 {
+		return llm.Errorf(http.StatusBadRequest, "unseen_state",
+			"a dialog writes its own prompts, so it cannot use %s; send the whole conversation, or use guardrails.thread_id", x.request.Unseen[0])
+	}
 	x.events = prompt.History{{Type: prompt.UserMessage, Text: said}}
 
 	var err error

@@ -454,3 +454,11 @@ func TestConcurrentConversationsKeepTheirOwnVariables(t *testing.T) {
 	}
 	all.Wait()
 }
+
+func TestADialogRefusesStateThatItsPromptsWouldLose(t *testing.T) {
+	app := folder(t, script("Hello"), "config.yml", "rails: {}", "rails.co", "define user greet\n  \"hi\"\n")
+	req := &llm.Request{Messages: []llm.Message{llm.Say(llm.User, "yes")}, Unseen: []string{"previous_response_id"}}
+	if _, err := llm.Collect(app.Generate(t.Context(), req)); err == nil || !strings.Contains(err.Error(), "cannot use previous_response_id") {
+		t.Fatalf("got %v", err)
+	}
+}
