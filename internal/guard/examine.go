@@ -44,7 +44,7 @@ type Finding struct {
 }
 
 // Examine runs the rails on a conversation. A last message from the assistant is taken for the
-// model's answer, and the rest for the request that it answers.
+// model's answer, and the rest for the request that it answers, whose passages are searched for.
 func (g *Guard) Examine(ctx context.Context, req *llm.Request) *Report {
 	return g.examine(ctx, req, prompt{}, nil)
 }
@@ -70,6 +70,9 @@ func (g *Guard) examine(ctx context.Context, req *llm.Request, background prompt
 	r.findings, r.background, r.sampled, r.trace.Shadow = &report.Findings, background, sampled, false
 
 	p, err := r.inbound(&asked)
+	if err == nil && given != nil && sampled == nil { // an async rail is given the passages of its request
+		err = r.inform(p)
+	}
 	if err == nil && given != nil {
 		report.Text, err = r.examineAnswer(p, given)
 	} else if err == nil && len(p.request.Messages) > 0 {

@@ -1,12 +1,14 @@
 package server_test
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/handrail-llm/handrail/check"
 	"github.com/handrail-llm/handrail/llm"
 	"github.com/handrail-llm/handrail/llm/llmtest"
 )
@@ -101,4 +103,15 @@ func TestADialogSearchesTheSameDocuments(t *testing.T) {
 	r.ask(dialect{"chat", false}, fromUser("How long is parental leave?")).wantText("ok")
 	wantIn(t, r.lastSent(), "Help the staff.", "18 weeks")
 	wantNotIn(t, r.lastSent(), "poison")
+}
+
+func TestAnAnswerThatIsOnlyCheckedHasThePassagesForEvidence(t *testing.T) {
+	quoted := custom("quoted", check.Traits{Steady: true}, func(_ context.Context, in *check.Input) (check.Result, error) {
+		return check.Result{Hit: !strings.Contains(fmt.Sprint(in.Turn.Evidence), in.Part.Text)}, nil
+	})
+	r := guarded(t, strings.Replace(withHandbook(t, ""), "output: [", "output: [quoted, ", 1), saying(""), quoted)
+	for answer, status := range map[string]string{"140 euros": "passed", "150 euros": "blocked"} {
+		got := r.post("/v1/checks", `{"messages":[{"role":"user","content":"What may a hotel cost?"},{"role":"assistant","content":"`+answer+`"}]}`)
+		wantIn(t, got.raw, `"status":"`+status)
+	}
 }
