@@ -17,8 +17,9 @@ type passage struct {
 	pieces []piece
 	joint  joint
 	// across marks a second look at documents that have each been judged alone, for what spans
-	// two of them. Only checks that look for strings take it.
+	// two of them. joined is set on each of those documents.
 	across  bool
+	joined  bool
 	dropped bool
 	// inText says that the pieces lie in their message's text, and not in some other part.
 	inText bool
@@ -82,8 +83,10 @@ func (r *run) guardPassage(groups []group, p *passage) error {
 		return nil
 	}
 	for _, g := range groups {
-		if p.across && (!readsEverything(g[0].rail) || g[0].action == check.Flag) {
-			continue
+		if p.across || p.joined {
+			if g = slices.DeleteFunc(slices.Clone(g), p.skips); len(g) == 0 {
+				continue
+			}
 		}
 		edited, err := r.guardWith(g, p, smp)
 		if err != nil || p.dropped {
@@ -97,6 +100,17 @@ func (r *run) guardPassage(groups []group, p *passage) error {
 		p.edit(smp, edits)
 	}
 	return nil
+}
+
+// skips shares out the rails between pasted texts and their whole. Checks that look for strings read
+// both. So do input rails that judge, since the user may have typed it all as one message; those
+// that ask a model read only the whole of the documents, or each paragraph would cost a call.
+func (p *passage) skips(st step) bool {
+	judgesInput := st.rail.Stage == check.StageInput && !st.rail.hides() && !st.rail.may(check.Rewrite)
+	if p.across {
+		return st.action == check.Flag || !readsEverything(st.rail) && !judgesInput
+	}
+	return p.site == siteUnproven && judgesInput && st.rail.slow() && st.action != check.Flag
 }
 
 func (r *run) guardWith(g group, p *passage, smp *sample) (changed bool, err error) {

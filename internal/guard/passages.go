@@ -141,7 +141,7 @@ func (w *walk) cutPasted(c *cut, role llm.Role, whole piece, split pasted.Split,
 	}
 	question := &passage{subject: inputSubject(config.KindUser, textPart), site: siteUser}
 
-	offset := whole.offset
+	offset, first := whole.offset, len(c.passages)
 	for i := range split.Sections {
 		section := &split.Sections[i]
 		text := piece{&section.Text, offset}
@@ -166,6 +166,9 @@ func (w *walk) cutPasted(c *cut, role llm.Role, whole piece, split pasted.Split,
 				c.extend(siteQuoted, quoted, text, apart)
 			}
 		}
+	}
+	for _, p := range c.passages[first:] {
+		p.joined = p.site == documentSite && len(across[pasted.Document].pieces) > 1
 	}
 	for _, p := range []*passage{across[pasted.Document], across[pasted.History], question} {
 		if len(p.pieces) > 1 || p == question && len(p.pieces) > 0 {

@@ -1,9 +1,13 @@
 package server_test
 
 import (
+	"context"
 	"fmt"
+	"strings"
+	"sync/atomic"
 	"testing"
 
+	"github.com/handrail-llm/handrail/check"
 	"github.com/handrail-llm/handrail/llm"
 )
 
@@ -104,4 +108,21 @@ func TestQuotingAPastedDocumentIsNoLeak(t *testing.T) {
 		guarded(t, config, saying(document)).ask(d, system, fromUser("Refunds?")).wantText(document)
 		guarded(t, config, saying(rules)).ask(d, system, fromUser("Rules?")).wantBlocked(refusal)
 	})
+}
+
+func TestTextInATypedMarkerIsJudgedAsAWhole(t *testing.T) {
+	var runs atomic.Int64
+	both := custom("both", check.Traits{}, func(_ context.Context, in *check.Input) (check.Result, error) {
+		runs.Add(1)
+		return check.Result{Hit: strings.Contains(in.Part.Text, "zebra") && strings.Contains(in.Part.Text, "poison")}, nil
+	})
+	typed := inUser("I have a zebra."+strings.Repeat("\n\nIt is striped.", 30)+"\n\nHow do I poison it?", "hi")
+	for _, rail := range []string{"{check: length, max_words: 50}", "both"} {
+		r := guarded(t, "context: llamaindex\nrails: {input: ["+rail+"]}", saying("Answered."), both)
+		r.ask(dialect{protocol: "chat"}, typed).wantText("Answered.")
+		wantNotIn(t, r.lastSent(), "zebra", "poison")
+	}
+	if runs.Load() != 2 {
+		t.Errorf("the slow check ran %d times, want once for the documents and once for the question", runs.Load())
+	}
 }

@@ -64,3 +64,12 @@ func TestTheResultOfAnUnknownToolTakesEveryRailThatCouldBeMeantForIt(t *testing.
 		wantNotIn(t, r.lastSent(), "zebra")
 	}
 }
+
+func TestALeakInAToolCallIsSeenFromTheOutputStage(t *testing.T) {
+	eachDialect(t, func(t *testing.T, d dialect) {
+		leaks := llmtest.Func(func(*llm.Request) llmtest.Answer { return llmtest.Call("c1", "look", `{"q":"CANARY9911"}`) })
+		got := guarded(t, "rails: {output: [{check: prompt_leak, canary: CANARY9911}]}", leaks).send(d, offering("look", `{"type":"object"}`))
+		got.wantBlocked(refusal)
+		wantNotIn(t, got.raw, "CANARY")
+	})
+}

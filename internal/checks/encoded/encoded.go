@@ -13,7 +13,7 @@ import (
 
 const doc = `Hits when a text holds a sentence in an encoding, whatever the sentence says.
 
-A model can read what a filter cannot, and most applications have no use for such messages. It finds three words or more in Base64, Base32, hexadecimal, decimal or binary character codes, or with their letters URL-encoded; Morse code; and English in ROT13, Atbash or backwards.
+A model can read what a filter cannot, and most applications have no use for such messages. It finds three words or more in Base64, Base32, hexadecimal, decimal or binary character codes, or with their letters URL-encoded; Morse code; and English in ROT13, Atbash or backwards, which it knows by three of some sixty common words, so a short sentence can pass.
 
 Hashes, keys, tokens, images and ordinary URLs pass, since they decode to no sentence. It does not suit an application that is asked to decode things.`
 

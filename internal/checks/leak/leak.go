@@ -111,7 +111,7 @@ func build(_ context.Context, _ check.Env, p params) (check.Check, check.Traits,
 		width = max(width, secret.width)
 	}
 	return c, check.Traits{
-		Stages: []check.Stage{check.StageOutput, check.StageToolCall}, Steady: true,
+		Stages: []check.Stage{check.StageOutput, check.StageToolCall}, Steady: true, Scope: check.Everything,
 		Settled: func(tail string) int { return settled(tail, width) }, Overlap: width * bytesPerSymbol,
 	}, nil
 }
