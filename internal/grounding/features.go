@@ -50,7 +50,8 @@ func (s *source) match(claim assertion, evidence []int32) match {
 			m.inBest += 1 / pairs
 		}
 	}
-	if mostlyCopied := m.inBest >= 0.6; mostlyCopied {
+	// A word of its own, such as "members", may be what the other number is for.
+	if m.inBest >= 0.6 && !slices.ContainsFunc(claim.words, func(w word) bool { return w.matters() && w.kind != number && !inBest[gram{w.stem}] }) {
 		closest := amounts(s.lines[evidence[0]].words)
 		m.otherAmount = m.otherAmount || slices.ContainsFunc(amounts(claim.words), func(a amount) bool { return a.displaces(closest, stated) })
 	}

@@ -307,6 +307,14 @@ func TestANumberFromANeighbouringSentenceIsNoSupport(t *testing.T) {
 	}
 }
 
+func TestANumberOfAStatedExceptionIsNotVetoed(t *testing.T) {
+	s := newSource([]string{"Shipping is free for orders over $50 in the US. In Canada the threshold is $100."})
+	claim := assertions(s.lexicon, "", "Shipping is free for orders over $100 in Canada.")[0]
+	if s.match(claim, s.evidence(claim.words)).otherAmount {
+		t.Error("the number was taken to be out of its place")
+	}
+}
+
 func TestAYesOrNoFieldIsReadAsAClaim(t *testing.T) {
 	const want = "The name is Beta.\nBeta is not in stock.\nBeta has no wifi.\nBeta is refundable.\n"
 	if got := spellOut(`{"name": "Beta", "in_stock": "No", "hasWifi": false, "refundable": true}`); got != want {

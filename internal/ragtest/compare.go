@@ -84,8 +84,8 @@ func (e *Evaluator) gradeLocally(ctx context.Context, p part, answer string) (co
 
 // deniesTheQuestion reports whether the reference is a yes-or-no question's own words with a "not".
 func (c comparison) deniesTheQuestion() bool {
-	return asksWhether.MatchString(c.question) && !negated(c.question) && negated(c.reference) && len(sentences(c.reference)) == 1 &&
-		content(c.question).within(content(c.reference)) >= 0.6 && len(c.wanted.without(negations)) <= 1
+	return asksWhether.MatchString(c.question) && !negated(c.question) && len(c.wanted) == 1 && c.wanted["not"] &&
+		content(c.question).within(content(c.reference)) >= 0.6
 }
 
 // givesTheFigure reports whether the question asks for a figure, the reference opens with just one,

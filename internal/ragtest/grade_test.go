@@ -61,6 +61,7 @@ func TestWordsAndFiguresSettleAnAnswer(t *testing.T) {
 		{"Where are the buses?", "Gates A and B.", "Gates B and A.", "Gates C and D."},
 		{"How much leave is there?", "Staff get 25 vacation days a year.", "25 vacation days per year.", "Staff get 25 vacation days a month."},
 		{"Can unused vacation be carried over?", "Unused vacation cannot be carried over.", "No.|No, it lapses.", "Yes."},
+		{"Can I cancel my plan?", "You can cancel your plan at no cost.", "Yes, you can cancel your plan at no cost.", "I do not know."},
 		{"How old must one be?", "At least 18", "At least 18.", "Under 18|At most 18."},
 		{"How cold is the store?", "-18 degrees", "Minus 18 degrees|It is at −18 degrees.", "18 degrees"},
 		{"Who signs it?", "The line manager.", "It is the line manager who does.|HR cannot. The line manager signs it.", "Not the line manager; the CFO does."},
