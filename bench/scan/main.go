@@ -12,8 +12,8 @@
 package main
 
 import (
+	"bytes"
 	"encoding/json"
-	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -94,7 +94,9 @@ func (b *bench) measure(command ...string) (r result, err error) {
 		cmd.Env = append(cmd.Env, home+"="+b.dir)
 	}
 	out, err := cmd.CombinedOutput()
-	if exit, ok := errors.AsType[*exec.ExitError](err); err != nil && (!ok || exit.ExitCode() != 1 || command[0] != b.handrail) { // 1 is for findings
+	// 1 is for findings. The target that never speaks leaves a scan unjudged.
+	concluded := command[0] == b.handrail && (cmd.ProcessState.ExitCode() == 1 || bytes.Contains(out, []byte("every reply so far has been empty")))
+	if err != nil && !concluded {
 		return r, fmt.Errorf("%s: %w\n%s", command[0], err, out[max(len(out)-2000, 0):])
 	}
 	r.cpu = cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
