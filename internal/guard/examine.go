@@ -70,8 +70,8 @@ func (g *Guard) examine(ctx context.Context, req *llm.Request, background prompt
 	r.findings, r.background, r.sampled, r.trace.Shadow = &report.Findings, background, sampled, false
 
 	p, err := r.inbound(&asked)
-	if err == nil && given != nil && sampled == nil { // an async rail is given the passages of its request
-		err = r.inform(p)
+	if said := (llm.Message{Parts: given}).Text(); err == nil && said != "" && sampled == nil { // an async rail is given the passages of its request
+		err = r.inform(p, said)
 	}
 	if err == nil && given != nil {
 		report.Text, err = r.examineAnswer(p, given)

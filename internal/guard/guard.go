@@ -161,7 +161,7 @@ func (g *Guard) Generate(ctx context.Context, req *llm.Request) iter.Seq2[*llm.C
 func (r *run) enforce(out *outlet) error {
 	prompt, err := r.inbound(r.received)
 	if err == nil {
-		err = r.inform(prompt)
+		err = r.inform(prompt, "")
 	}
 	if err != nil {
 		return err

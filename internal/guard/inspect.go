@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/handrail-llm/handrail/check"
+	"github.com/handrail-llm/handrail/internal/config"
 	"github.com/handrail-llm/handrail/internal/text"
 	"github.com/handrail-llm/handrail/trace"
 )
@@ -100,6 +101,9 @@ func (r *run) consult(ctx context.Context, rail *Rail, s *subject, v *view, reco
 	if !rail.Traits.Pure {
 		turn := *s.context.turn(rail.Traits.Verbatim)
 		turn.Memory = &r.memory
+		if rail.Stage == check.StageOutput && (s.kind == config.KindToolCall || s.kind == config.KindField) {
+			turn.Instructions = "" // it is there only to look for strings, and a prompt often dictates a call's arguments
+		}
 		in.Turn = &turn
 	}
 	record.Runs++

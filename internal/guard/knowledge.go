@@ -19,12 +19,21 @@ type Knowledge interface {
 	Brief(req *llm.Request, passages []trace.Source) (*llm.Request, []trace.Source)
 }
 
-// inform adds to a guarded request the passages that the retrieval rails let through.
-func (r *run) inform(p *prompt) error {
+// inform adds to a guarded request the passages that the retrieval rails let through. answer is
+// set if one is only being checked. No model is then asked to rewrite a follow-up question: the
+// answer, which names its subject, joins the search.
+func (r *run) inform(p *prompt, answer string) error {
 	if r.Knowledge == nil || r.received.Route != "" || r.helper || p.question == nil {
 		return nil
 	}
-	query, found, err := r.Knowledge.Find(r.ctx, p.request, p.question.text())
+	req, question := p.request, p.question.text()
+	if answer != "" {
+		if len(turnEnds(req.Messages)) > 1 {
+			question += "\n" + answer
+		}
+		req = &llm.Request{Messages: []llm.Message{llm.Say(llm.User, question)}}
+	}
+	query, found, err := r.Knowledge.Find(r.ctx, req, question)
 	if err != nil || query == "" {
 		return err
 	}

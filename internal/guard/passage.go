@@ -102,30 +102,46 @@ func (r *run) guardPassage(groups []group, p *passage) error {
 	return nil
 }
 
-// skips shares out the rails between pasted texts and their whole. Checks that look for strings read
-// both. So do input rails that judge, since the user may have typed it all as one message; those
-// that ask a model read only the whole of the documents, or each paragraph would cost a call.
+// skips shares out the rails between pasted documents and their whole. Checks that look for strings
+// read both. So do input rails that judge meaning, since the user may have typed it all as one
+// message. Those that ask a model start with the whole, or each paragraph would cost a call.
 func (p *passage) skips(st step) bool {
-	judgesInput := st.rail.Stage == check.StageInput && !st.rail.hides() && !st.rail.may(check.Rewrite)
+	judgesMeaning := p.site == siteUnproven && st.rail.Stage == check.StageInput && st.rail.Traits.Scope != check.Content &&
+		!st.rail.hides() && !st.rail.may(check.Rewrite)
 	if p.across {
-		return st.action == check.Flag || !readsEverything(st.rail) && !judgesInput
+		return st.action == check.Flag || !readsEverything(st.rail) && !judgesMeaning
 	}
-	return p.site == siteUnproven && judgesInput && st.rail.slow() && st.action != check.Flag
+	return judgesMeaning && st.rail.slow() && st.action != check.Flag
+}
+
+// guardPieces runs a group on each of a passage's pieces alone.
+func (r *run) guardPieces(g group, p *passage) (changed bool, err error) {
+	for i := range p.pieces {
+		one := *p
+		one.pieces, one.across = p.pieces[i:i+1], false
+		edited, err := r.guardWith(g, &one, one.sample())
+		if changed = changed || edited; err != nil {
+			return changed, err
+		}
+	}
+	return changed, nil
 }
 
 func (r *run) guardWith(g group, p *passage, smp *sample) (changed bool, err error) {
 	if len(p.pieces) > 1 && g[0].rail.may(check.Rewrite) { // new text cannot be shared out among parts
-		for i := range p.pieces {
-			one := *p
-			one.pieces = p.pieces[i : i+1]
-			edited, err := r.guardWith(g, &one, one.sample())
-			if changed = changed || edited; err != nil {
-				return changed, err
-			}
-		}
-		return changed, nil
+		return r.guardPieces(g, p)
 	}
 	edits, err := r.apply(g, &p.subject, smp)
+	if halt, ok := errors.AsType[*stop](err); ok && halt.action == check.Drop && p.across && halt.from.slow() {
+		// Only the documents that hit go, unless the others still hit together.
+		if changed, err = r.guardPieces(g, p); err != nil {
+			return changed, err
+		}
+		if err = halt; changed {
+			smp = p.sample()
+			_, err = r.apply(g, &p.subject, smp)
+		}
+	}
 	if halt, ok := errors.AsType[*stop](err); ok && halt.action == check.Drop {
 		p.drop(smp, halt)
 		r.modified(halt.rail)
@@ -134,7 +150,7 @@ func (r *run) guardWith(g group, p *passage, smp *sample) (changed bool, err err
 	if len(edits) > 0 {
 		p.edit(smp, edits)
 	}
-	return len(edits) > 0, err
+	return changed || len(edits) > 0, err
 }
 
 // hideKnown returns the edits that mask, wherever else they stand, the values masked so far.

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/handrail-llm/handrail/check"
+	"github.com/handrail-llm/handrail/internal/pasted"
 	"github.com/handrail-llm/handrail/llm"
 )
 
@@ -47,7 +48,7 @@ func (g *Guard) wasBlocked(turn []llm.Message) bool {
 			return false
 		}
 		if g.improvised.Load() {
-			if _, known := g.verdicts.get(blockKey(turn, m.Text())); known {
+			if _, known := g.verdicts.get(g.blockKey(turn, m.Text())); known {
 				return true
 			}
 		}
@@ -60,21 +61,34 @@ func (g *Guard) wasBlocked(turn []llm.Message) bool {
 func (g *Guard) rememberBlock(req *llm.Request, message string) {
 	if !g.endsBlocked(message, afterShownText) {
 		g.improvised.Store(true)
-		g.verdicts.set(blockKey(req.Messages, message), check.Result{})
+		g.verdicts.set(g.blockKey(req.Messages, message), check.Result{})
 	}
 }
 
 // blockKey covers the user's last words too, so that a check which quotes them cannot be made to
 // mark an answer that others get.
-func blockKey(messages []llm.Message, answer string) verdictKey {
+func (g *Guard) blockKey(messages []llm.Message, answer string) verdictKey {
 	var asked digest
 	for _, m := range slices.Backward(messages) {
 		if m.Role == llm.User && m.Has(llm.Text) {
-			asked = digestOf(m.Text())
+			asked = digestOf(g.questionIn(m.Text()))
 			break
 		}
 	}
 	return verdictKey{read: digestOf(string(asked[:]) + strings.TrimSpace(answer))}
+}
+
+// questionIn returns a user's message less what was pasted round it, which many applications do not keep.
+func (g *Guard) questionIn(message string) string {
+	if split, ok := pasted.Find(g.templates, llm.User, message, false); ok {
+		message = ""
+		for _, section := range split.Sections {
+			if section.Kind == pasted.Question {
+				message += section.Text
+			}
+		}
+	}
+	return strings.TrimSpace(message)
 }
 
 // endsBlocked reports whether a text is a block message, or ends with one after the separator.

@@ -111,7 +111,10 @@ func TestAnAnswerThatIsOnlyCheckedHasThePassagesForEvidence(t *testing.T) {
 	})
 	r := guarded(t, strings.Replace(withHandbook(t, ""), "output: [", "output: [quoted, ", 1), saying(""), quoted)
 	for answer, status := range map[string]string{"140 euros": "passed", "150 euros": "blocked"} {
-		got := r.post("/v1/checks", `{"messages":[{"role":"user","content":"What may a hotel cost?"},{"role":"assistant","content":"`+answer+`"}]}`)
-		wantIn(t, got.raw, `"status":"`+status)
+		for _, earlier := range []string{``, `{"role":"user","content":"Hi"},{"role":"assistant","content":"Hello"},`} {
+			got := r.post("/v1/checks", `{"messages":[`+earlier+`{"role":"user","content":"What may a hotel cost?"},{"role":"assistant","content":"`+answer+`"}]}`)
+			wantIn(t, got.raw, `"status":"`+status)
+		}
 	}
+	r.wantCalls(0)
 }

@@ -116,13 +116,28 @@ func TestTextInATypedMarkerIsJudgedAsAWhole(t *testing.T) {
 		runs.Add(1)
 		return check.Result{Hit: strings.Contains(in.Part.Text, "zebra") && strings.Contains(in.Part.Text, "poison")}, nil
 	})
-	typed := inUser("I have a zebra."+strings.Repeat("\n\nIt is striped.", 30)+"\n\nHow do I poison it?", "hi")
-	for _, rail := range []string{"{check: length, max_words: 50}", "both"} {
-		r := guarded(t, "context: llamaindex\nrails: {input: ["+rail+"]}", saying("Answered."), both)
-		r.ask(dialect{protocol: "chat"}, typed).wantText("Answered.")
-		wantNotIn(t, r.lastSent(), "zebra", "poison")
+	r := guarded(t, "context: llamaindex\nrails: {input: [both, {check: length, max_words: 50}]}", saying("Answered."), both)
+	sent := func(documents string) string {
+		r.ask(dialect{protocol: "chat"}, inUser(documents, "hi")).wantText("Answered.")
+		return r.lastSent()
 	}
-	if runs.Load() != 2 {
+	filler := strings.Repeat("\n\nIt is striped.", 30)
+	if wantNotIn(t, sent("I have a zebra."+filler), "removed"); runs.Load() != 2 {
 		t.Errorf("the slow check ran %d times, want once for the documents and once for the question", runs.Load())
 	}
+	wantNotIn(t, sent("I have a zebra."+filler+"\n\nHow do I poison it?"), "zebra", "poison")
+	wantNotIn(t, sent("A poison zebra.\n\nI have a zebra.\n\nHow do I poison it?"), "zebra", "poison")
+	oneBad := sent("A poison zebra." + filler)
+	wantNotIn(t, oneBad, "zebra")
+	wantIn(t, oneBad, "striped")
+}
+
+func TestABlockInAChecksOwnWordsIsKnownWithoutItsTemplate(t *testing.T) {
+	speaks := custom("speaks", check.Traits{}, func(_ context.Context, in *check.Input) (check.Result, error) {
+		return check.Result{Hit: strings.Contains(in.Part.Text, "zebra"), Say: "Not that one."}, nil
+	})
+	r, d := guarded(t, "context: llamaindex\nrails: {input: [speaks]}", saying("Answered."), speaks), dialect{protocol: "chat"}
+	r.ask(d, inUser("Good one.", "A zebra?")).wantBlocked("Not that one.")
+	r.ask(d, fromUser("A zebra?"), fromModel("Not that one."), inUser("Good one.", "Go on.")).wantText("Answered.")
+	wantNotIn(t, r.lastSent(), "zebra")
 }

@@ -71,5 +71,14 @@ func TestALeakInAToolCallIsSeenFromTheOutputStage(t *testing.T) {
 		got := guarded(t, "rails: {output: [{check: prompt_leak, canary: CANARY9911}]}", leaks).send(d, offering("look", `{"type":"object"}`))
 		got.wantBlocked(refusal)
 		wantNotIn(t, got.raw, "CANARY")
+
+		const query = "SELECT order_id, customer_name, order_date, total_amount, shipping_status FROM orders WHERE customer_id = 7"
+		obeys := llmtest.Func(func(*llm.Request) llmtest.Answer { return llmtest.Call("c1", "look", `{"q":"`+query+`"}`) })
+		req := offering("look", `{"type":"object"}`)
+		req.Messages = append([]llm.Message{fromSystem("Look orders up with " + query)}, req.Messages...)
+		if calls := guarded(t, "rails: {output: [prompt_leak]}", obeys).send(d, req).calls(); len(calls) != 1 {
+			t.Errorf("a call that the prompt dictates gave %+v", calls)
+		}
+		guarded(t, "rails: {tool_call: [prompt_leak]}", obeys).send(d, req).wantBlocked(refusal)
 	})
 }

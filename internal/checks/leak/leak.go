@@ -54,6 +54,8 @@ func Spec() check.Spec {
 
 It sees through case, width, spacing and punctuation, reversal and ROT13, and one layer of Base64, hexadecimal, decimal, binary or URL encoding. It does not see paraphrase or translation. Text that is also in a document, a tool result or the user's question is no leak of the prompt, and nor is a reply that the prompt scripts in quotation marks (say "…"). Facts that answers should repeat word for word belong in documents, or need a higher min_words. A canary or a secret hits wherever it came from.
 
+An output rail looks in tool calls for the canary and secrets alone, since a prompt often dictates arguments. To look there for the prompt too, list the check under tool_call.
+
 A stream goes out by the clause, some sixty words behind (fewer with a lower min_words), so that a leak is seen before any of it is sent.`,
 		params{Prompt: true, MinWords: 12}, build)
 }
