@@ -15,7 +15,6 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/bmatcuk/doublestar/v4"
 	"golang.org/x/net/html/charset"
@@ -153,7 +152,7 @@ func (r *reader) readURL(ctx context.Context, source string) error {
 	}
 	mediaType, parameters, _ := mime.ParseMediaType(header.Get("Content-Type")) // without one, a name's ending decides
 	_, attachment, _ := mime.ParseMediaType(header.Get("Content-Disposition"))
-	if encoding, name := charset.Lookup(parameters["charset"]); encoding != nil && name != "utf-8" && strings.HasPrefix(mediaType, "text/") && !utf8.Valid(data) { // many servers call UTF-8 Latin-1
+	if encoding, name := charset.Lookup(parameters["charset"]); encoding != nil && name != "utf-8" && strings.HasPrefix(mediaType, "text/") {
 		data, _ = encoding.NewDecoder().Bytes(data) // which replaces what it cannot read
 	}
 	f.data, f.ending = data, cmp.Or(endings[mediaType], strings.ToLower(path.Ext(cmp.Or(attachment["filename"], address.Path))))
