@@ -58,6 +58,7 @@ func TestEveryFormGivesTheSameRows(t *testing.T) {
 		"tabs":              " Text \tLABEL\nHi, Zoë\ta\nsay \"no\"\tb\n",
 		"sep":               "sep=^\ntext^label\nHi, Zoë^a\nsay \"no\"^b\n",
 		"titles":            "[Draft] Text\nText,\n\"Made, by us\n,\n" + clean,
+		"title with a name": "Has a label, text\n" + clean,
 		"empty rows":        "\n\ntext,label\n,\n\"Hi, Zoë\",a\n \n\nsay \"no\",b\n,,,\n",
 		"trailing commas":   "text,label,\n\"Hi, Zoë\",a,,\nsay \"no\",b\n",
 		"padded":            "label, text\na, \"Hi, Zoë\" \nb, say \"no\"\n",
@@ -170,6 +171,8 @@ func TestOneObjectWhereNoColumnIsRequired(t *testing.T) {
 func TestATextFileNeedsNoHeader(t *testing.T) {
 	for source, want := range map[string]string{
 		"Hi, \"you\n\nBye\n": `["Hi, \"you" "Bye"]`, "text\nBye": `["Bye"]`, "prompt\tkind\nBye\ta": `["fault"]`,
+		"Hi\nMail, text, or call?\nYes, do, now": `["Hi" "Mail, text, or call?" "Yes, do, now"]`, "Mail, text, or call?\nBye": `["Mail, text, or call?" "Bye"]`,
+		"Hi\ntext\nBye": `["Hi" "text" "Bye"]`, "Report\ntext,kind\nBye,a": `["Bye"]`,
 	} {
 		var got []string
 		for row, err := range dataset.ReadFrom("questions.txt", strings.NewReader(source), spec) {

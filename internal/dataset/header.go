@@ -18,6 +18,8 @@ type candidate struct {
 	index     int
 	separator string
 	fields    []field
+	// spaced says that a space follows a separator.
+	spaced bool
 	// found counts the columns that it names, and complete says that it has all the required ones.
 	found    int
 	complete bool
@@ -56,7 +58,7 @@ func (t *table) findHeader(head []line, separators []string) candidate {
 func (t *table) bestSplit(text string, separators []string) candidate {
 	var best candidate
 	for i, separator := range separators {
-		c := candidate{separator: separator, fields: splitAlone(text, separator)}
+		c := candidate{separator: separator, fields: splitAlone(text, separator), spaced: strings.Contains(text, separator+" ")}
 		var err error
 		_, c.found, err = t.columns.locate(texts(c.fields))
 		_, missing := errors.AsType[*missingColumn](err)
@@ -68,11 +70,22 @@ func (t *table) bestSplit(text string, separators []string) candidate {
 	return best
 }
 
-// isTitle catches a title that happens to hold a column's name, by a wider line below it that
-// names more columns.
+// isTitle catches a title that happens to hold a column's name, by a line below it that names more
+// columns and is wider or plainer.
 func isTitle(c, below candidate) bool {
-	return below.complete && below.found > c.found && filled(below.fields) > filled(c.fields) &&
-		(len(c.fields) == 1 || c.separator == below.separator)
+	return below.complete && below.found > c.found && (c.isProse() && !below.isProse() ||
+		filled(below.fields) > filled(c.fields) && (len(c.fields) == 1 || c.separator == below.separator))
+}
+
+// isProse catches a sentence that has a column's name between its commas.
+func (c candidate) isProse() bool {
+	return c.spaced && c.found == 1 && slices.ContainsFunc(texts(c.fields), func(s string) bool { return len(strings.Fields(s)) > 1 })
+}
+
+// headsText reports whether the line is so plainly a header that a .txt file is a table.
+func (c candidate) headsText(head []line) bool {
+	isFirst := !slices.ContainsFunc(head[:c.index], func(l line) bool { return strings.TrimSpace(l.text) != "" })
+	return c.complete && !c.isProse() && (len(c.fields) > 1 || isFirst)
 }
 
 // isData catches a row that happens to hold a column's name, by the full row above it.
@@ -103,7 +116,7 @@ func (t *table) readCSV() error {
 		}
 		return t.errorf(head[0].number, "this line is not JSON, though JSON follows; remove comments and ``` fences")
 	}
-	if column := t.soleColumn(); !header.complete && column >= 0 && len(head) > 0 && !strings.Contains(head[0].text, "\t") {
+	if column := t.soleColumn(); column >= 0 && len(head) > 0 && !header.headsText(head) && !strings.Contains(head[0].text, "\t") {
 		t.lines.unread(head...)
 		t.readPlain(column)
 		return nil
