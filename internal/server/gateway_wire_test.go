@@ -322,6 +322,7 @@ func TestChecksRunWithoutAModel(t *testing.T) {
 		wantIn(t, r.post("/v1/checks", body).raw, want...)
 	}
 	r.post("/v1/checks", `{"text":"a","stage":"exit"}`).wantError("chat", 400, "no stage")
+	r.post("/v1/checks", `{"messages":[{"role":"user","content":"a lion"}],"stage":"output"}`).wantError("chat", 400, "goes with")
 	r.wantCalls(0)
 }
 
