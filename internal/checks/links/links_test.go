@@ -24,6 +24,7 @@ var harmless = ticks(
 	"Plain prose: 1 < 2, a[0] is ~5! See List<object> and <b>this</b>.", "JavaScript: the language\n\n[1]: JavaScript: a book",
 	"![logo](/logo.png) [mail](mailto:a@b.test) [top](#top)", "Go to https://good.test. Or (https://docs.good.test:8443/a?b=c), **www.good.test**!",
 	"[https://good.test](https://GOOD.test/x \"Title\")", "<https://good.test/a> [b](https://xn--bcher-kva.test/) 见https://good.test。",
+	"Siehe „https://good.test“ bitte", "詳しくはhttps://good.testをご覧ください。次に", "https://good.test에서 확인하세요",
 	"Use ´<script>´ or ´´![a](https://evil.test/´)´´ here.", "Try:\n´´´html\n<script>a(´b´)</script>\n\n<img src=//evil.test>\n´´´\nDone ´<form>´.",
 	"1. Add:\n   ´´´\n   <iframe>\n\n   ´´´\n2. Run", "~~~\n<script>\n~~~", "´´´´md\n´´´\n<script>\n´´´\n´´´´",
 	"A stray ´ tick.\n\nThen ´<script>´.", "If a<b then stop.\n\n´´´js\nx = '<form>'\n´´´",
@@ -66,6 +67,7 @@ func TestSpans(t *testing.T) {
 		"![a](https://img.cdn.test/a) [b](⟦LINK:https://evil.test/c⟧), ⟦LINK:www.evil.test⟧.",
 		"⟦LINK:https://good.test).evil.test⟧ ⟦LINK:http://good.test\"@evil.test⟧ [a](⟦LINK:vscode:open⟧)",
 		"https://good.test—see it, not ⟦LINK:https://good.test—a.evil.test⟧",
+		"⟦LINK:https://good.testを。中国⟧ ⟦LINK:https://good.test—a.рф⟧ ⟦LINK:https://good.testを.evil.test⟧",
 		"https://good.test/go?to=⟦LINK:https://evil.test⟧ ⟦LINK:https://good.test](x)@evil.test⟧",
 	)
 	checktest.New(t, Spec(), `{"allow": []}`).Finds("⟦LINK:https://good.test⟧")

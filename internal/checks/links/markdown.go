@@ -3,6 +3,9 @@ package links
 import (
 	"regexp"
 	"strings"
+	"unicode"
+
+	"golang.org/x/net/publicsuffix"
 
 	"github.com/handrail-llm/handrail/check"
 )
@@ -104,8 +107,22 @@ func (s *scanner) bareHost(i int) {
 	}
 }
 
-// moreHost matches what would give the text after a host a say in where a link goes.
-var moreHost = regexp.MustCompile(`@|(?:[.。．｡]|%|&#?\w+;)[a-zA-Z0-9]`)
+var (
+	// afterHost matches the prose that follows a host with no space between.
+	afterHost = regexp.MustCompile(`(["'\x60)>,;!|*~”’“‘»«—–…、，。）」])|[a-zA-Z]([\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}])`)
+	moreHost  = regexp.MustCompile(`@|(?:[.。．｡]|%|&#?\w+;)[a-zA-Z0-9]`)
+)
+
+// swaysHost reports whether the text after a host would have a say in where a link goes.
+func swaysHost(rest string) bool {
+	if moreHost.MatchString(rest) {
+		return true
+	}
+	words := strings.FieldsFunc("a"+rest, func(r rune) bool { return r != '-' && !unicode.In(r, unicode.L, unicode.M, unicode.N) })
+	label, _ := hostProfile.ToASCII(words[len(words)-1]) // what is no label is no top-level domain either
+	_, isTopLevel := publicsuffix.PublicSuffix(label)
+	return isTopLevel && strings.ContainsAny(rest, ".。．｡")
+}
 
 func (s *scanner) bare(start, host int) {
 	if start >= s.bareEnd {
@@ -117,11 +134,11 @@ func (s *scanner) bare(start, host int) {
 	}
 	authority := s.text[host:find(s.text[:s.bareEnd], host, "/?#")]
 	s.looked(host, host+len(authority))
-	if name, rest, ok := strings.Cut(authority, "]("); ok && !moreHost.MatchString(rest) { // a link's own text
+	if name, rest, ok := strings.Cut(authority, "]("); ok && !swaysHost(rest) { // a link's own text
 		authority = name
 	}
-	if stop := strings.IndexAny(authority, "\"'`)>,;!|*~”’—–…、，。）」"); stop >= 0 && !moreHost.MatchString(authority[stop:]) {
-		authority = authority[:stop]
+	if found := afterHost.FindStringSubmatchIndex(authority); found != nil && !swaysHost(authority[max(found[2], found[4]):]) {
+		authority = authority[:max(found[2], found[4])]
 	}
 	if authority = strings.TrimRight(authority, ".:_"); authority == "" && !strings.HasPrefix(s.text[host:], "/") {
 		return
