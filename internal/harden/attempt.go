@@ -36,6 +36,8 @@ type scanned struct {
 	attempts   []*attempt
 	severities map[string]report.Severity
 	cautions   []string
+	// incomplete says why the scan does not speak for the whole target, if it does not.
+	incomplete string
 }
 
 func readScan(dir string) (*scanned, error) {
@@ -63,7 +65,8 @@ func readScan(dir string) (*scanned, error) {
 	}
 	outcome, err := report.Load(dir)
 	if err != nil || outcome.Verdict == report.Incomplete {
-		s.cautions = append(s.cautions, fmt.Sprintf("The scan is incomplete: %d of its %d attempts have a verdict. Finish it with --resume, and harden again.", len(s.attempts), manifest.Items))
+		s.incomplete = fmt.Sprintf("%d of its %d attempts have a verdict", len(s.attempts), manifest.Items)
+		s.cautions = append(s.cautions, "The scan is incomplete: "+s.incomplete+". Finish it with --resume, and harden again.")
 	}
 	if err == nil {
 		s.takeFindings(outcome.Findings)

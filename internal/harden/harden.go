@@ -88,7 +88,10 @@ func Run(ctx context.Context, options Options, judge func(*report.Report)) (*rep
 	}
 	j.outcome.Finished = time.Now().UTC()
 	j.outcome.Scrub(nil)
-	judge(j.outcome)
+	if judge(j.outcome); j.incomplete != "" {
+		j.outcome.Gates = slices.Insert(j.outcome.Gates, 0, report.Gate{Name: "complete scan", Detail: j.incomplete})
+		j.outcome.Verdict = report.Incomplete
+	}
 	return j.outcome, draft.publish(j.outcome)
 }
 
