@@ -87,7 +87,7 @@ const (
 	closers       = `"'”’»)]*_`
 )
 
-var abbreviations = strings.Fields("mr mrs ms dr prof sr jr st mt ft ave rd apt inc ltd corp co vs cf fig approx")
+var abbreviations = strings.Fields("mr mrs ms dr prof sr jr st mt ft ave rd apt inc ltd corp co vs cf fig approx sra srta mme mlle bzw ggf evtl nr")
 
 // endsSentence reports whether a word that a space follows is the last of its sentence.
 func endsSentence(word string) bool {

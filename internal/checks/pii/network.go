@@ -62,8 +62,8 @@ func (s *scan) email(at int) {
 			break
 		}
 	}
-	isImage := slices.Contains([]string{"png", "jpg", "jpeg", "gif", "svg", "webp"}, topLevel) // logo@2x.png
-	if end > 0 && !isImage && s.Text[start:at] != "git" {
+	isFile := slices.Contains([]string{"png", "jpg", "jpeg", "gif", "svg", "webp", "service", "socket"}, topLevel) // logo@2x.png, getty@tty1.service
+	if end > 0 && !isFile && s.Text[start:at] != "git" {
 		s.emit(emailAddress, start, end)
 	}
 }

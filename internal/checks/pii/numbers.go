@@ -61,8 +61,8 @@ func (s *scan) separatorAt(i int) (int, byte) {
 			return i + 2, ')'
 		case s.At(i+1) == ' ':
 			return i + 2, wideSpace
-		case s.Has(i+1, "- "):
-			return i + 3, '-'
+		case s.Has(i+1, "- "), s.Has(i+1, "/ "):
+			return i + 3, s.At(i + 1)
 		}
 		return i + 1, ' '
 	}
@@ -120,7 +120,7 @@ func (s *scan) card(f *figure) {
 		case issued && usual && i >= 2 && (alone || g.separator == ' '),
 			issued && alone && (usual || len(number) == 16) && !c.against(creditCard),
 			issued && c.suggest(creditCard) && !alnum[s.At(g.end)],
-			usual && alone && c.suggest(creditCard) && !c.denied && !s.continues(f.start) && !isTimestamp(number):
+			usual && alone && c.suggest(creditCard) && !c.denied && !s.continues(f.start) && !isTimestamp(number) && !isSIM(number):
 			s.emit(creditCard, f.start, g.end)
 		}
 	}
@@ -135,6 +135,8 @@ func isTimestamp(number []byte) bool {
 	lead := value(string(number[:3]))
 	return len(number)%3 == 1 && 140 <= lead && lead < 200 || len(number) == 14 && (lead == 201 || lead == 202)
 }
+
+func isSIM(number []byte) bool { return len(number) >= 18 && string(number[:2]) == "89" }
 
 func luhn(number []byte) bool {
 	sum := 0

@@ -36,7 +36,8 @@ func (s *scan) phone(f *figure) {
 	var evident bool
 	switch {
 	case international:
-		evident = number[0] != '0' && len(number) >= 8 && (f.count > 1 || len(number) >= 10) && !isDate(f)
+		evident = number[0] != '0' && len(number) >= 8 && (f.count > 1 || len(number) >= 10) && !isDate(f) &&
+			(last.separator != '.' || f.groups[f.count-2].separator != ' ' || last.size != 2) // a sum with its cents
 	case bracketed:
 		evident = len(number) >= 8 && f.groups[0].size >= 2 && f.groups[0].size <= 5 && !isYear(number[:f.groups[0].size])
 	default:

@@ -35,8 +35,9 @@ Entities have the names that Presidio gives them.
 | URL | Web addresses that start with http://, https:// or www. Found only if you list it. |
 | PERSON, LOCATION, ORGANIZATION | Names in English text, by a local model. Found only if you list them. |
 
-A number that the text calls something else, as in "order 4000123412341234", is left alone. The check
-sees through wide digits and invisible characters, and never reports Handrail's own placeholders.
+A number that the text calls something else, as in "order 4000123412341234", is left alone, unless it is
+grouped as only cards and SSNs are. The check sees through wide digits and invisible characters, and never reports
+Handrail's own placeholders.
 
 The model is loaded only for the last three, which all includes. It is far slower than the rules,
 holds a stream to the end of each sentence, finds famous names as readily as private ones, and misses

@@ -63,10 +63,10 @@ var vocabulary = sync.OnceValue(func() map[string]role {
 			he she they my our your his her their me us them if when then than so not no has have had will would can could do
 			does did please thanks thank hi hello dear per into over under up down across along about after before near more
 			other each every all some what where who how why which there here also just only phone tel mobile fax email e-mail
-			call visit send address`,
+			call visit send address hard flash usb google`,
 		measure: `usd eur gbp dollars dollar euros euro pounds yen kr people users times percent bytes km m kg mi mile miles meters metres
 			feet foot ft minute minutes min mins hour hours day days week weeks month months year years seconds ms million billion
-			blocks points items rows tokens mph`,
+			blocks points items rows tokens mph ns kb mb gb chf sek nok dkk czk kc pln zł huf руб`,
 		phoneLabel:   `mobile cell fax office home work phone tel desk direct`,
 		versionLabel: `version ver v release build section chapter clause firmware`,
 		english:      `via place route plaza gate ring put tie tee cad largo`,

@@ -1,6 +1,7 @@
 package secrets
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -69,6 +70,11 @@ func isCode(value string) bool {
 	refers := strings.ContainsAny(value, "._") || len(value)-len(name) <= 1 && (strings.Contains(lower, "pass") || strings.Contains(lower, "pwd"))
 	return isWordy(name) && (refers || name == value && count(name, digits) == 0) && len(value)-len(name) <= 3
 }
+
+// remark matches what is said of a password: how it is stored, how long it is, when it was changed.
+var remark = regexp.MustCompile(`^(?:(?i:(?:sha|aes|utf)-?(?:1|8|128|256|512)|md5|base64|argon2(?:id)?|pbkdf2|2fa)(?:-[a-z]{3,})*|\d{1,3}(?:-\d{1,3})?(?:-[a-z]{3,})+|(?:19|20)\d\d-\d\d-\d\d(?:T[\d:.+Z-]+)?)$`)
+
+func isRemark(value string) bool { return len(value) <= 32 && remark.MatchString(value) }
 
 // isWordy reports whether a value is mostly made of words, in any style of naming.
 func isWordy(value string) bool {

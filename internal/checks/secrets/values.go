@@ -10,7 +10,7 @@ import (
 
 // These end the names under which credentials are given. "key" counts only after keyQualifiers.
 const (
-	passwordNames = "password passwd passphrase pwd pass passwort contrasena senha"
+	passwordNames = "password passwd passphrase pwd pass passwort kennwort contrasena senha passe wachtwoord пароль 密码 密碼 パスワード 비밀번호"
 	secretNames   = "secret token key key_base credential credentials auth authorization sig"
 )
 
@@ -20,13 +20,14 @@ var (
 	// harmlessTokens are not credentials.
 	harmlessTokens = strings.Fields("page next continuation pagination sync idempotency cancellation public publickey client_request bos eos pad")
 
-	nameClosers = text.NewByteSet("\"'`]*\\")
-	// bareValue leaves out what ends a value in code, a query or a connection string.
-	bareValue   = text.NewByteSet("!#-%*+.-:=?-Z^_a-z|~\x80-\xff-")
-	barePhrase  = text.NewByteSet("!#-&*+.-:=?-Z^_a-z|~\x80-\xff-")
+	// bareValue leaves out what ends a value in code, a query, a connection string or Chinese text.
+	bareValue   = text.NewByteSet("!#-%*+.-:=?-Z^_a-z|~\x80-\xe2-")
+	barePhrase  = text.NewByteSet("!#-&*+.-:=?-Z^_a-z|~\x80-\xe2-")
 	quotedValue = text.NewByteSet("!#-&(-_a-~\x80-\xff")
 	userInfo    = text.NewByteSet("!#-&(-+.0-;=?-Z^_a-z~-")
 	nameJoiners = text.NewByteSet(" _.-")
+
+	withoutBrackets = strings.NewReplacer("(", "", ")", "") // Django's keys have them
 )
 
 // nameEndsWith reports whether one of the words comes just before offset i, in a name or a phrase.
@@ -40,7 +41,7 @@ func (s *scan) assignment(kind ruleKind, start, end int) {
 	if letters[s.At(end)] {
 		return
 	}
-	i, spoken, ok := s.assigner(start, end)
+	i, loose, ok := s.assigner(kind, start, end)
 	if !ok || i < s.valueEnd || !s.isCredentialName(start, end) {
 		return
 	}
@@ -73,43 +74,15 @@ func (s *scan) assignment(kind ruleKind, start, end int) {
 	switch {
 	case s.Has(start, "key") && isAWSSecret(value) && s.nameEndsWith(start, []string{"access"}):
 		s.guess(awsSecret, i, i+len(value))
-	case isStandIn(value) || !literal && isCode(value):
-	case kind == namedPassword && isPassword(value, literal && !spoken):
+	case s.Has(start, "authorization") && all(value, letters) && s.At(last) == ' ' && !s.Has(i, "bearer") && !s.Has(i, "basic"):
+		s.header(bearerHeader, i, last) // under some other scheme
+	case isStandIn(value) || !literal && (isCode(value) || isRemark(value)):
+	case kind == namedPassword && isPassword(value, literal && !loose):
 		s.guess("PASSWORD", i, i+len(value))
-	case kind == namedSecret && (isRandom(value) || s.Has(start, "secret") && !spoken && isPassword(value, false) && !isWordy(value)):
+	case kind == namedSecret && (isRandom(value) || quoted && s.Has(start, "key") && isRandom(withoutBrackets.Replace(value)) ||
+		s.Has(start, "secret") && !loose && isPassword(value, false) && !isWordy(value)):
 		s.guess("SECRET", i, i+len(value))
 	}
-}
-
-// assigner skips what joins a name to its value. spoken means that it is "is".
-func (s *scan) assigner(start, end int) (i int, spoken, ok bool) {
-	closed := s.Skip(s.Skip(end, digits, 2), nameClosers, 3)
-	i = s.Skip(closed, blanks, 24)
-	switch b := s.At(i); {
-	case b == '=' && s.At(i+1) == '=', b == ':' && s.At(i+1) == ':':
-		return 0, false, false
-	case b == '=' || b == ':':
-		if i++; s.At(i) == '=' || s.At(i) == '>' {
-			i++
-		} else if s.Has(i, "** ") {
-			i += 2
-		}
-	case b == '>' && i == end: // <password>
-		i++
-	case i > end && s.Has(i, "is") && (s.At(i+2) == ' ' || s.At(i+2) == ':'):
-		i, spoken = i+3, true
-	case i == end+1 && s.isFlag(start):
-		spoken = true
-	default:
-		return 0, false, false
-	}
-	return s.Skip(i, blanks, 24), spoken, true
-}
-
-// isFlag reports whether the name that ends with the keyword at start is one such as --db-password.
-func (s *scan) isFlag(start int) bool {
-	start = s.SkipBack(start, urlSafe, 24)
-	return s.Has(start, "--") || s.streaming && start == 0
 }
 
 func (s *scan) isCredentialName(start, end int) bool {
@@ -121,6 +94,10 @@ func (s *scan) isCredentialName(start, end int) bool {
 		return before == '&' || before == '?' || s.mayFollowQualifier(start)
 	case is("pass"):
 		return before == '_' || s.mayFollowQualifier(start)
+	case is("passe"):
+		return s.nameEndsWith(start, []string{"de"}) || s.mayFollowQualifier(start)
+	case is("passwd"):
+		return before != '/'
 	case is("token"):
 		return !s.nameEndsWith(start, harmlessTokens)
 	}
