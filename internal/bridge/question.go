@@ -19,6 +19,8 @@ type Question struct {
 	MaxTokens   int       `json:"max_tokens"`
 	Stop        []string  `json:"stop"`
 	JSON        bool      `json:"json"`
+	// Params go into the body of the request as they are.
+	Params map[string]any `json:"params"`
 }
 
 // Answer is the model's reply to a [Question].
@@ -48,7 +50,7 @@ func (models Models) Ask(ctx context.Context, q *Question) (*Answer, error) {
 	if err != nil {
 		return nil, err
 	}
-	req := &llm.Request{Model: name, Params: llm.Params{Temperature: q.Temperature, MaxTokens: q.MaxTokens, Stop: q.Stop}}
+	req := &llm.Request{Model: name, Params: llm.Params{Temperature: q.Temperature, MaxTokens: q.MaxTokens, Stop: q.Stop, Extra: q.Params}}
 	if req.Messages, err = Merge(nil, q.Messages); err != nil {
 		return nil, err
 	}

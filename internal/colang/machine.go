@@ -15,6 +15,11 @@ const (
 // Event is something that happened. Its "type" says what.
 type Event = map[string]any
 
+// isCustom reports whether a type of event is one that the language has no words for.
+func isCustom(kind any) bool {
+	return kind != UserIntent && kind != BotIntent && kind != ActionFinished
+}
+
 // State is all that a conversation's flows remember. Its JSON is a stored format, and has meaning
 // only for the program that made it.
 type State struct {
@@ -33,6 +38,8 @@ type Instance struct {
 	PausedBy int `json:"paused_by,omitempty"`
 
 	aborted bool
+	// woken says that the latest event was of a flow's or an action's own kind, and moved this flow on.
+	woken bool
 }
 
 // Frame is a place in a flow.
@@ -65,7 +72,7 @@ const FallbackPriority = 0.9
 type Machine struct {
 	State
 	program *Program
-	// alone says that one flow runs as a rail, and no other starts.
+	// alone says that one flow runs as a rail, and only handlers of its events start.
 	alone        bool
 	events, work int
 	at           Pos
@@ -94,10 +101,12 @@ func (p *Program) Resume(state State) *Machine {
 	return &Machine{State: state, program: p}
 }
 
+const railInstance = 1
+
 // Call returns a machine that runs one flow alone, as a rail. "user ..." and "bot ..." hold at
 // once there, since the text is at hand, and to wait for anything else is an error.
 func (p *Program) Call(flow *Flow, vars Vars) (m *Machine, err error) {
-	m = p.Resume(State{Vars: vars, Running: []Instance{{ID: 1, Stack: []Frame{{Flow: flow.Name}}}}})
+	m = p.Resume(State{Vars: vars, Started: railInstance, Running: []Instance{{ID: railInstance, Stack: []Frame{{Flow: flow.Name}}}}})
 	defer catch(&m.at, &err)
 	m.alone = true
 	m.run(&m.Running[0], true)
@@ -114,7 +123,7 @@ func (m *Machine) head(in *Instance) (*Flow, *Op) {
 func (m *Machine) winner() (best *Instance, priority float64) {
 	for i := range m.Running {
 		if in := &m.Running[i]; in.PausedBy == 0 && len(in.Stack) > 0 && !in.aborted {
-			if flow, op := m.head(in); op.Kind <= Stop && (best == nil || flow.Priority > priority || flow.Priority == priority && m.spoke) {
+			if flow, op := m.head(in); op.Kind <= Stop && (best == nil || flow.Priority > priority || flow.Priority == priority && (m.spoke || in.woken && !best.woken)) {
 				best, priority = in, flow.Priority
 			}
 		}
@@ -133,7 +142,8 @@ func (m *Machine) Decided() bool {
 func (m *Machine) Unanswered() bool { return m.fallback != nil && m.fallback.PausedBy == 0 }
 
 // Next returns the step of the flow with the highest priority, or nil. Of equals, the one that
-// started first wins, except that after a bot's step NeMo Guardrails takes the last.
+// started first wins, except that after a bot's step NeMo Guardrails takes the last, and that an
+// event's handler comes before the flow that raised it.
 func (m *Machine) Next() (step *Step, err error) {
 	defer catch(&m.at, &err)
 	best, _ := m.winner()
@@ -174,7 +184,7 @@ func (m *Machine) Done(step *Step, event Event) (err error) {
 	)
 	for i := range m.Running {
 		in := &m.Running[i]
-		if busy[in.Stack[0].Flow] = true; in.PausedBy != 0 {
+		if busy[in.Stack[0].Flow], in.woken = true, false; in.PausedBy != 0 {
 			continue
 		}
 		switch flow, op := m.head(in); {
@@ -202,7 +212,7 @@ func (m *Machine) Done(step *Step, event Event) (err error) {
 	if kind == UserIntent {
 		m.fallback = &Instance{}
 	}
-	if !m.alone {
+	if !m.alone || isCustom(kind) {
 		m.start(event, busy)
 	}
 	if best, priority := m.winner(); best != nil && priority >= FallbackPriority {
@@ -232,7 +242,7 @@ func (m *Machine) start(event Event, busy map[string]bool) {
 		if flow.Subflow || len(flow.Ops) == 0 || busy[flow.Name] && !flow.Parallel {
 			continue
 		}
-		if first := &flow.Ops[0]; first.Kind <= Wait && m.match(first, 0, event) < 0 {
+		if first := &flow.Ops[0]; (first.Kind <= Wait || m.alone) && m.match(first, 0, event) < 0 {
 			continue
 		}
 		in := Instance{Stack: []Frame{{Flow: flow.Name}}}
@@ -280,7 +290,7 @@ func (m *Machine) offer(in *Instance, event Event) bool {
 	top := &in.Stack[len(in.Stack)-1]
 	target := m.match(op, top.At, event)
 	if target >= 0 {
-		top.At = target
+		top.At, in.woken = target, isCustom(event["type"])
 		m.run(in, true)
 	}
 	return target >= 0
@@ -337,7 +347,7 @@ func (m *Machine) run(in *Instance, started bool) {
 		case op.Kind == Do && started:
 			top.At++
 			m.enter(in, op)
-		case op.Kind == Wait && m.alone && op.cases[0].fields == nil && op.cases[0].intent == "":
+		case op.Kind == Wait && m.alone && in.ID == railInstance && op.cases[0].fields == nil && op.cases[0].intent == "":
 			top.At = op.cases[0].target
 		default:
 			return

@@ -102,9 +102,9 @@ var methods = map[string]func(call) any{
 func Methods() []string { return slices.Sorted(maps.Keys(methods)) }
 
 // CallMethod calls one of [Methods] on a value.
-func CallMethod(name string, self any, args []any) (value any, err error) {
+func CallMethod(name string, self any, args []any, named map[string]any) (value any, err error) {
 	defer catch(&Pos{}, &err)
-	return methods[name](call{name: name, self: self, args: args}), nil
+	return methods[name](call{name: name, self: self, args: args, named: named}), nil
 }
 
 var letters = regexp.MustCompile(`\pL+`)

@@ -168,6 +168,13 @@ func (p *Program) Reach(from ...*Flow) (reached []*Flow) {
 	return reached
 }
 
+// Handlers returns the flows that an event of a flow's or an action's own kind starts.
+func (p *Program) Handlers() []*Flow {
+	return slices.DeleteFunc(slices.Clone(p.Flows), func(f *Flow) bool {
+		return f.Subflow || len(f.Ops) == 0 || f.Ops[0].Kind != Wait || !isCustom(f.Ops[0].cases[0].event)
+	})
+}
+
 // StopsAfter reports whether "stop" is sure to follow the op at an index. With orEnds it is enough
 // that the flow then ends, with no further step.
 func (f *Flow) StopsAfter(at int, orEnds bool) bool {

@@ -80,7 +80,7 @@ func (x *run) execute(step *colang.Step) error {
 
 func (x *run) happenAll(events []colang.Event) error {
 	for _, event := range events {
-		if err := x.happen(nil, event); err != nil {
+		if err := x.happen(nil, event); err != nil || x.stopped {
 			return err
 		}
 	}
@@ -143,7 +143,8 @@ func (x *run) call(name string, args map[string]any) (result action.Result, err 
 	}
 	maps.Copy(x.machine.Vars, result.Vars)
 	if isOwn && !own.System && name != retrieveAction && dialogFlows[name] == "" {
-		x.record(prompt.Event{Type: prompt.ActionFinished, Text: name, Note: colang.Text(result.Value)})
+		_, isText := result.Value.(string)
+		x.record(prompt.Event{Type: prompt.ActionFinished, Text: name, Note: colang.Text(result.Value), Literal: !isText})
 	}
 	return result, nil
 }

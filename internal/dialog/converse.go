@@ -96,6 +96,9 @@ func (x *run) converse() error {
 	said, _ := lastText(x.asked, llm.User).(string)
 	vars := x.machine.Vars
 	vars[userMessage], vars[lastUserMessage], vars[lastBotMessage] = said, said, x.lastSaid(x.asked)
+	if vars[botMessage] == nil {
+		vars[botMessage] = vars[lastBotMessage]
+	}
 	if !x.composes {
 		return x.instruct()
 	}
@@ -183,6 +186,7 @@ func (x *run) answerFreely() error {
 	}
 	req.Messages = slices.Insert(req.Messages, len(req.Messages)-len(x.feedback()), x.asked.Messages[since:]...)
 	req.Tools, req.Params.ToolChoice, req.Params.Format = x.request.Tools, x.request.Params.ToolChoice, x.request.Params.Format
+	req.Params.Stop = append(req.Params.Stop, "User:") // or the model may go on to write the user's turn
 	parser := x.promptFor(taskGeneral).Parser
 	return x.speak(taskGeneral, req, &shaper{unquotes: true, labelled: parser == "bot_message" || parser == "verbose_v1"})
 }
@@ -227,9 +231,6 @@ func (x *run) followFlows(said string) error {
 	}
 	steps, err := x.chooseSteps(x.intent)
 	for _, step := range steps {
-		if step == "stop" {
-			x.machine.Running, x.stopped = nil, true
-		}
 		if err == nil && !x.stopped {
 			err = x.happen(nil, colang.Event{"type": colang.BotIntent, "intent": step})
 		}

@@ -65,7 +65,7 @@ func (r *flowRail) study() {
 	if r.Stage != check.StageOutput && r.Stage != check.StageToolCall {
 		r.Says = append(r.Says, internalError) // the rail may have failed on that turn, which was then never judged
 	}
-	for _, flow := range r.engine.program.Reach(r.flow) {
+	for _, flow := range r.reach() {
 		once = once || slices.Contains(flow.Reads, "check_facts") || slices.Contains(flow.Reads, "check_hallucination")
 		for i, op := range flow.Ops {
 			switch {
@@ -93,6 +93,19 @@ func (r *flowRail) study() {
 	} else if r.Stage == check.StageOutput && !once {
 		r.Window = r.engine.settings.Window
 	}
+}
+
+// reach returns the flows that the rail may run: those that it calls, and if it may raise an event, the handlers.
+func (r *flowRail) reach() []*colang.Flow {
+	program := r.engine.program
+	for _, flow := range program.Reach(r.flow) {
+		if slices.ContainsFunc(flow.Ops, func(op colang.Op) bool {
+			return op.Kind == colang.Create && flow.Pos.File != "" || op.Kind == colang.Execute && r.engine.actions[op.Name].Rewrites
+		}) {
+			return program.Reach(append(program.Handlers(), r.flow)...)
+		}
+	}
+	return program.Reach(r.flow)
 }
 
 // fixedTexts returns those variants of a message that hold no variable, and whether that is all.

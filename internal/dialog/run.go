@@ -91,7 +91,9 @@ func (x *run) take(step *colang.Step) error {
 			return err
 		}
 		if value, set := x.machine.Vars[step.Var]; set { // the flow has run on, and may have changed it
-			step.Value = value
+			if step.Value = value; value == nil {
+				step.Value = ""
+			}
 		}
 		return x.say(step.Name, step.Comment, step.Value)
 	case colang.Create:
@@ -121,7 +123,10 @@ func (x *run) happen(step *colang.Step, event colang.Event) error {
 	case kind == colang.UserIntent:
 		x.intent = colang.Text(event["intent"])
 		x.record(prompt.Event{Type: prompt.UserIntent, Text: x.intent})
+	case kind == colang.BotIntent && event["intent"] == "stop":
+		x.machine.Running, x.stopped = nil, true
 	case kind == colang.BotIntent:
+		x.spoke = true
 		return x.say(colang.Text(event["intent"]), "", nil)
 	case kind == "ContextUpdate":
 		data, _ := event["data"].(map[string]any)

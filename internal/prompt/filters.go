@@ -102,6 +102,9 @@ func filters() *exec.FilterSet {
 	return exec.NewFilterSet(map[string]exec.FilterFunction{
 		"percent":                    percentOf(func(args *exec.VarArgs) any { return args.First().ToGoSimpleType(false) }),
 		"format":                     percentOf(func(args *exec.VarArgs) any { return plain(args) }),
+		"reverse":                    reverse,
+		"min":                        extreme("min"),
+		"max":                        extreme("max"),
 		"colang":                     onText(func(s string, _ int) any { return s }),
 		"colang_without_identifiers": onText(func(s string, _ int) any { return speakers.Replace(s) }),
 		"remove_text_messages":       onText(func(s string, _ int) any { return withoutTexts(s) }),

@@ -3,6 +3,8 @@ package prompt
 import (
 	"slices"
 	"strings"
+
+	"github.com/handrail-llm/handrail/internal/colang"
 )
 
 // The types of [Event], by NeMo Guardrails' names.
@@ -22,6 +24,8 @@ type Event struct {
 	Text string `json:"text,omitempty" jinja:"text"`
 	// Note is an action's result, or the comment above a bot step.
 	Note string `json:"note,omitempty" jinja:"note"`
+	// Literal says that the result is no text, and so Note has it as Python writes it.
+	Literal bool `json:"literal,omitempty" jinja:"literal"`
 
 	// Script and Intent repeat Text under NeMo Guardrails' names, for a template that loops over events.
 	Script string `json:"-" jinja:"script"`
@@ -91,11 +95,20 @@ func (h History) Events() []map[string]any {
 		}
 		event := map[string]any{"type": e.Type, textKeys[e.Type]: e.Text}
 		if e.Type == ActionFinished {
-			event["return_value"] = e.Note
+			event["return_value"] = e.result()
 		}
 		events = append(events, event)
 	}
 	return events
+}
+
+func (e Event) result() any {
+	if e.Literal {
+		if value, err := colang.Literal(e.Note); err == nil { // a long one has been cut
+			return value
+		}
+	}
+	return e.Note
 }
 
 // Message is a chat message that a filter made. Type and Role are the same.

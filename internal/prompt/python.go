@@ -11,7 +11,7 @@ import (
 )
 
 // methods gives texts the methods that they have in flows, which are closer to Python's than the
-// library's. Its format stays, since that knows more forms.
+// library's.
 func methods() exec.Methods {
 	ofText := map[string]exec.Method[string]{}
 	for _, name := range colang.Methods() {
@@ -20,10 +20,13 @@ func methods() exec.Methods {
 			if err != nil {
 				return nil, err
 			}
-			return colang.CallMethod(name, self, args.([]any))
+			all, named := args.([]any), map[string]any{}
+			for i, key := range argumentNames(params) {
+				named[key] = all[len(params.Args)+i]
+			}
+			return colang.CallMethod(name, self, all, named)
 		}
 	}
-	ofText["format"], _ = builtins.Methods.Str.Get("format")
 	all := builtins.Methods
 	all.Str = exec.NewMethodSet(ofText)
 	return all
@@ -35,7 +38,7 @@ func plain(params *exec.VarArgs) []any {
 	for _, arg := range params.Args {
 		args = append(args, arg.ToGoSimpleType(false))
 	}
-	for _, name := range slices.Backward(slices.Sorted(maps.Keys(params.KwArgs))) { // sep comes before maxsplit
+	for _, name := range argumentNames(params) {
 		args = append(args, params.KwArgs[name].ToGoSimpleType(false))
 	}
 	return args
@@ -54,4 +57,45 @@ func percentOf(values func(*exec.VarArgs) any) exec.FilterFunction {
 		}
 		return exec.AsValue(text)
 	}
+}
+
+func argumentNames(params *exec.VarArgs) []string {
+	names := slices.Sorted(maps.Keys(params.KwArgs))
+	slices.Reverse(names) // sep comes before maxsplit
+	return names
+}
+
+// reverse stands in for the library's filter, which sorts a list first.
+func reverse(e *exec.Evaluator, in *exec.Value, params *exec.VarArgs) *exec.Value {
+	if !in.IsList() {
+		return library("reverse")(e, in, params)
+	}
+	items := make([]any, in.Len())
+	for i := range items {
+		items[len(items)-1-i] = in.Index(i).Interface()
+	}
+	return exec.AsValue(items)
+}
+
+// extreme is min or max by an attribute, which gives the item where the library's gives the attribute.
+func extreme(name string) exec.FilterFunction {
+	return func(e *exec.Evaluator, in *exec.Value, params *exec.VarArgs) *exec.Value {
+		attribute := params.KwArgs["attribute"]
+		if attribute == nil || !in.IsList() {
+			return library(name)(e, in, params)
+		}
+		keys := library("map")(e, in, &exec.VarArgs{KwArgs: map[string]*exec.Value{"attribute": attribute}})
+		best := library(name)(e, keys, exec.NewVarArgs())
+		for i := 0; !best.IsError() && i < keys.Len(); i++ {
+			if keys.Index(i).String() == best.String() {
+				return in.Index(i)
+			}
+		}
+		return best
+	}
+}
+
+func library(name string) exec.FilterFunction {
+	filter, _ := builtins.Filters.Get(name)
+	return filter
 }

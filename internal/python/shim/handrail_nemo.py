@@ -97,6 +97,7 @@ class Reply(str):
 
 
 _overrides: ContextVar[dict[str, Any] | None] = ContextVar("overrides", default=None)
+_BODY_KEYS = ("response_format", "top_p", "seed", "frequency_penalty", "presence_penalty", "reasoning_effort")
 _ROLES = {"bot": "assistant", "ai": "assistant", "human": "user", "developer": "system"}
 
 
@@ -124,7 +125,8 @@ class LLM:
     def _start(self, prompt: Any, given: dict[str, Any]) -> Future[Any]:
         messages = [("user", prompt)] if isinstance(prompt, str) else prompt
         given = {**(_overrides.get() or {}), **given}
-        known = {key: given.get(key) for key in ("temperature", "max_tokens", "stop")}
+        known = {key: given.pop(key, None) for key in ("temperature", "max_tokens", "stop")}
+        known["params"] = {key: given[key] for key in _BODY_KEYS if key in given}
         return _ask("model", model=self._type, messages=[_message(m) for m in messages], **known)
 
     def invoke(self, prompt: Any, **params: Any) -> Reply:
@@ -232,16 +234,22 @@ class UnusedStore:
         pass
 
 
+def get_last_user_utterance(events: list[dict[str, Any]]) -> str | None:
+    return next((event["text"] for event in reversed(events) if event["type"] == "UserMessage"), None)
+
+
+_UNSET_VARIABLES = ("llm_call_info_var", "streaming_handler_var", "explain_info_var", "llm_stats_var")
+
+
 def _stand_in() -> None:
-    info = ContextVar[Any]("llm_call_info", default=None)
     modules: dict[str, dict[str, Any]] = {
         "": {"LLMRails": App, "RailsConfig": Settings},
         ".actions": {"action": action},
         ".actions.actions": {"action": action, "ActionResult": ActionResult},
         ".actions.rail_outcome": {"RailOutcome": RailOutcome, "TransformTarget": TransformTarget},
         ".actions.llm": {},
-        ".actions.llm.utils": {"llm_call": llm_call},
-        ".context": {"llm_call_info_var": info},
+        ".actions.llm.utils": {"llm_call": llm_call, "get_last_user_utterance": get_last_user_utterance},
+        ".context": {name: ContextVar[Any](name, default=None) for name in _UNSET_VARIABLES},
         ".kb": {},
         ".kb.kb": {"KnowledgeBase": KnowledgeBase},
         ".llm": {},
@@ -364,6 +372,8 @@ def _execute(call: Call) -> dict[str, Any]:
     result = call.finish(function(**{**{k: known[k] for k in wanted if k in known}, **args}))
     if not isinstance(result, ActionResult):
         result = ActionResult(result)
+    if hasattr(result.return_value, "_asdict"):  # a named tuple, whose fields a flow reads
+        result.return_value = result.return_value._asdict()
     key = "outcome" if isinstance(result.return_value, RailOutcome) else "value"
     return {key: result.return_value, "vars": result.context_updates, "events": result.events}
 

@@ -10,6 +10,7 @@ import base64
 import faulthandler
 import importlib
 import importlib.util
+import inspect
 import itertools
 import json
 import os
@@ -22,8 +23,10 @@ import traceback
 from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from concurrent.futures import Future
+from contextlib import suppress
 from contextvars import ContextVar
 from enum import Enum
+from functools import cached_property
 from importlib.machinery import SourceFileLoader
 from types import CodeType, CoroutineType, ModuleType
 from typing import TYPE_CHECKING, Any, BinaryIO, NoReturn
@@ -107,7 +110,9 @@ def _plain(value: Any) -> Any:
     """Return the nearest thing to a value that JSON can hold."""
     if isinstance(value, (set, frozenset, deque)):
         return list(value)
-    for method in ("model_dump", "tolist", "isoformat"):  # pydantic, numpy, dates
+    if hasattr(value, "model_dump"):  # pydantic
+        return _with_computed(value, value.model_dump())
+    for method in ("tolist", "isoformat"):  # numpy, dates
         if hasattr(value, method):
             return getattr(value, method)()
     if isinstance(value, Enum):
@@ -115,7 +120,23 @@ def _plain(value: Any) -> Any:
     if not value:  # a flow's "if" must go the same way
         return None
     fields = {k: v for k, v in getattr(value, "__dict__", {}).items() if not k.startswith("_")}
+    if fields or repr(value) == object.__repr__(value) or hasattr(value, "__dataclass_fields__"):
+        fields = _with_computed(value, fields)
     return fields or str(value)
+
+
+def _with_computed(value: Any, fields: Any) -> Any:
+    """Add an object's properties and slots that hold simple values. A verdict may be one of them."""
+    for name, _ in inspect.getmembers(type(value), _is_computed):
+        if isinstance(fields, dict) and not name.startswith(("_", "model_")):
+            with suppress(Exception):
+                if isinstance(found := getattr(value, name), (str, int, float)):
+                    fields.setdefault(name, found)
+    return fields
+
+
+def _is_computed(member: object) -> bool:
+    return inspect.isdatadescriptor(member) or isinstance(member, cached_property)
 
 
 encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False, default=_plain).encode
