@@ -9,12 +9,16 @@ import (
 	"unicode/utf8"
 
 	"github.com/handrail-llm/handrail/internal/scrub"
+	"github.com/handrail-llm/handrail/internal/store"
+	"github.com/handrail-llm/handrail/llm"
 )
 
 // cleaning gathers the strings of a trace that came from outside, to be cleaned together.
 type cleaning struct {
 	texts  []*string
 	bounds []bound
+	// neighbours are the texts that a model may read as one.
+	neighbours [][]*string
 	// afterwards puts attributes together again.
 	afterwards []func()
 }
@@ -32,7 +36,22 @@ func (c *cleaning) add(s *string, limit int) {
 	}
 }
 
+func (c *cleaning) addNeighbours(parts []store.Part) {
+	var texts []*string
+	for i := range parts {
+		if len(parts) > 1 && parts[i].Kind == llm.Text {
+			texts = append(texts, &parts[i].Text)
+		}
+	}
+	if len(texts) > 1 {
+		c.neighbours = append(c.neighbours, texts)
+	}
+}
+
 func (c *cleaning) run(rules scrub.Rules, memo scrub.Memo) {
+	for _, texts := range c.neighbours {
+		rules.Across(texts)
+	}
 	rules.All(c.texts, memo)
 	for i, s := range c.texts {
 		limit := c.bounds[i].limit

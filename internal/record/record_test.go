@@ -138,7 +138,7 @@ func TestContent(t *testing.T) {
 	for content, c := range map[record.Content]struct{ has, lacks []string }{
 		record.Clean: {[]string{"[EMAIL_ADDRESS]", "[STAFF_ID]", "teapot", `"n":7`}, []string{"@example.com", "EMP-12345", "41111111"}},
 		record.Full:  {[]string{"ann@example.com", "EMP-12345", "teapot"}, nil},
-		record.None:  {[]string{`"name":"pii"`}, []string{"@example.com", "EMP-12345", "41111111", `"received"`, `"reason"`}},
+		record.None:  {[]string{`"name":"pii"`}, []string{"@example.com", "EMP-12345", "41111111", `"received"`, `"reason"`, `"error":"[EMAIL`}},
 	} {
 		t.Run(string(content), func(t *testing.T) {
 			req := saying("blab teapot ann@example.com EMP-12345 " + token + " " + providerKey)
@@ -273,5 +273,17 @@ func TestTheSecretsOfALeakRailAreNotStored(t *testing.T) {
 		if strings.Contains(all, "PLUM") || strings.Contains(all, "P L U M") || !strings.Contains(all, "Keep [CONFIDENTIAL] to yourself.") {
 			t.Errorf("stored %s", all)
 		}
+	}
+}
+
+func TestAValueIsRemovedThoughSplitOrUnread(t *testing.T) {
+	split := saying("card 4111 1111 ")
+	split.Messages[0].Parts = append(split.Messages[0].Parts, llm.Part{Kind: llm.Text, Text: "1111 1111 thanks"})
+	if _, all := start(t, rails, record.Options{}).stored(split); strings.Contains(all, "1111 ") || !strings.Contains(all, `"[CREDIT_CARD] thanks"`) {
+		t.Errorf("stored %s", all)
+	}
+	f := start(t, `rails: {input: [{check: pattern, words: [zebra]}, {check: pattern, name: staff, regex: ['EMP-\d+'], action: mask}]}`, record.Options{})
+	if _, all := f.stored(saying("zebra EMP-12345")); !strings.Contains(all, "zebra [PATTERN]") {
+		t.Errorf("stored %s", all)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/handrail-llm/handrail/check"
+	"github.com/handrail-llm/handrail/internal/checks/pattern"
 	"github.com/handrail-llm/handrail/internal/guard"
 	"github.com/handrail-llm/handrail/internal/scrub"
 	"github.com/handrail-llm/handrail/internal/store"
@@ -34,6 +35,9 @@ func (q *Request) stored(content Content, memo scrub.Memo) *store.Trace {
 		rules.Checks = q.ownFinders()
 	}
 	var c cleaning
+	if content == None { // an error may quote the text
+		withhold(&t.Error)
+	}
 	c.add(&t.Model, longestName)
 	c.add(&t.Error, longestNote)
 	for i := range t.Unread {
@@ -44,6 +48,7 @@ func (q *Request) stored(content Content, memo scrub.Memo) *store.Trace {
 		s := &t.Steps[i]
 		if s.Score = finite(s.Score); content == None {
 			s.Reason, s.Attributes = "", nil
+			withhold(&s.Error)
 		}
 		if s.Kind != trace.RailStep && s.Kind != trace.ModelStep { // whose names are the config's
 			c.add(&s.Name, longestName)
@@ -69,12 +74,19 @@ func (q *Request) stored(content Content, memo scrub.Memo) *store.Trace {
 	return t
 }
 
-// ownFinders returns the checks of the config's rails that found something private in this request.
-// They know what the built-in ones do not, such as the form of an employee number.
+func withhold(failure *string) {
+	if *failure != "" {
+		*failure = "an error, whose text is not kept"
+	}
+}
+
+// ownFinders returns the checks of the config's rails that found something private in this request,
+// or may not have read all of it. They know what the built-in ones do not, such as the form of an
+// employee number.
 func (q *Request) ownFinders() (finders []check.Check) {
 	for _, rail := range q.Guard.Rails {
 		hit := func(s trace.Step) bool { return s.Hit && s.Name == rail.Name && s.Stage == string(rail.Stage) }
-		if findsPrivate(rail) && slices.ContainsFunc(q.Trace.Steps, hit) {
+		if findsPrivate(rail) && (q.Trace.Status != trace.Passed && isByRule(rail) || slices.ContainsFunc(q.Trace.Steps, hit)) {
 			finders = append(finders, rail.Judge)
 		} else if rail.Check == "prompt_leak" { // its secrets are in the system prompt of every request
 			finders = append(finders, namedSecrets(rail.Judge))
@@ -102,6 +114,12 @@ func findsPrivate(rail *guard.Rail) bool {
 	return rail.Traits.Pure && (rail.Check == "pii" || rail.Action == check.Mask || rail.Action == check.Redact)
 }
 
+// isByRule reports whether a rail needs no model, and so costs little to run again.
+func isByRule(rail *guard.Rail) bool {
+	_, is := rail.Judge.(*pattern.Search)
+	return is
+}
+
 // side returns as many of the last messages as fit, and how many were left out.
 func (c *cleaning) side(messages []llm.Message) (kept []store.Message, omitted int) {
 	room, first := longestSide, len(messages)
@@ -118,6 +136,7 @@ func (c *cleaning) side(messages []llm.Message) (kept []store.Message, omitted i
 			c.add(&parts[len(parts)-1].Text, limit)
 			room -= partCost + min(len(p.Text), limit)
 		}
+		c.addNeighbours(parts)
 		if n := len(parts); n > 0 && n < len(m.Parts) {
 			parts[n-1].Cut = true
 		}

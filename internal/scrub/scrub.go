@@ -92,6 +92,26 @@ func (r Rules) All(texts []*string, memo Memo) {
 	}
 }
 
+// Across removes, in place, the values that run from one text into the next.
+func (r Rules) Across(texts []*string) {
+	var joined strings.Builder
+	for _, s := range texts {
+		joined.WriteString(*s)
+	}
+	spans, start := r.find(joined.String(), nil), 0
+	for _, s := range texts {
+		end, labels := start+len(*s), map[string]string{}
+		var pieces []check.Span
+		for _, span := range spans {
+			if span.Start < end && span.End > start && (span.Start < start || span.End > end) {
+				piece := check.Span{Start: max(span.Start, start) - start, End: min(span.End, end) - start}
+				pieces, labels[(*s)[piece.Start:piece.End]] = append(pieces, piece), mask.Label(span.Label)
+			}
+		}
+		*s, start = remove(*s, pieces, labels), end
+	}
+}
+
 func (r Rules) find(s string, memo Memo) []check.Span {
 	spans, known := memo[s]
 	if !known {
