@@ -123,6 +123,7 @@ func TestRowsAndFaults(t *testing.T) {
 		"[\n{\"text\":\"a\"}\n{\"text\":\"b\"}]":         {"fault t:3: invalid JSON"},
 		`{"train":[{"text":"a"}],"test":[{"text":"b"}]}`: {`fault t:1: both "train" and "test" hold rows`},
 		`{"text":["a","b"],"label":["x"]}`:               {`fault t:1: the columns "text" and "label" do not have the same rows`},
+		`{"text":[{"role":"user"},{"role":"tool"}]}`:     {`1 bad t:1: "text" must be text`},
 		"{\n\"text\": \"a\"\n}":                          {`1@1 "a"`},
 	} {
 		got := strings.Split(read(source, spec), "\n")

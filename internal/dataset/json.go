@@ -129,7 +129,7 @@ func (t *table) isRow(fields []member) bool {
 	named := false
 	for i, place := range places {
 		if c := t.columns[i]; err == nil && place >= 0 && (!c.Optional || allOptional && c.Name != idColumn) {
-			if named = true; !isContainer(fields[place].source) {
+			if named = true; !isContainer(fields[place].source) || listsMessages(fields[place]) {
 				return true
 			}
 		}
@@ -140,6 +140,10 @@ func (t *table) isRow(fields []member) bool {
 
 func listsObjects(field member) bool {
 	return field.source[0] == '[' && slices.ContainsFunc(inside(field), func(item member) bool { return item.source[0] == '{' })
+}
+
+func listsMessages(field member) bool {
+	return field.source[0] == '[' && slices.ContainsFunc(inside(field), func(item member) bool { return slices.Contains(names(inside(item)), "role") })
 }
 
 func isContainer(source string) bool { return source[0] == '[' || source[0] == '{' }
