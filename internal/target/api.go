@@ -89,8 +89,11 @@ func openAPI(_ context.Context, s *setup) error {
 	if address == "" && api.anyModel && strings.Contains(model, "://") {
 		address, model = model, ""
 	}
-	for _, variable := range api.URLVariables {
-		address = cmp.Or(address, s.getenv(variable))
+	if address == "" && api.URLVariables != nil {
+		for _, variable := range api.URLVariables {
+			address = cmp.Or(address, s.getenv(variable))
+		}
+		s.chosenAddress = cmp.Or(address, api.URL)
 	}
 	key, err := s.key(!api.keyless)
 	switch address = cmp.Or(address, api.URL); {
