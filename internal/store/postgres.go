@@ -37,6 +37,7 @@ func openPostgres(ctx context.Context, location string) (*Store, error) {
 	db := stdlib.OpenDB(*config)
 	db.SetMaxOpenConns(8)
 	db.SetMaxIdleConns(8)
+	db.SetConnMaxLifetime(30 * time.Second) // a session that began read-only, as during a failover, stays so
 	s := &Store{
 		reader: db, writer: db, dialect: goose.DialectPostgres,
 		name: fmt.Sprintf("postgres://%s:%d/%s", config.Host, config.Port, config.Database),
