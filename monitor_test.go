@@ -42,7 +42,7 @@ func TestAnAsyncRailScoresAfterTheAnswerHasGone(t *testing.T) {
 	release := make(chan struct{})
 	outcome := monitored(t, "", release)("to ann@example.com")
 	close(release)
-	outcome.Wait()
+	outcome.Wait(t.Context())
 	step := outcome.Steps[len(outcome.Steps)-1]
 	if !step.Async || step.Score != 0.9 || step.Action != "flag" || !strings.HasPrefix(step.Label, "to <EMAIL_ADDRESS_") || outcome.Status != trace.Modified {
 		t.Fatalf("got the step %+v in a trace that is %s", step, outcome.Status)
@@ -55,7 +55,7 @@ func TestAnAsyncRailTakesASample(t *testing.T) {
 	ask, scored := monitored(t, ", sample: 0.25", release), 0
 	for range 400 {
 		if outcome := ask("hello"); outcome.Pending() {
-			outcome.Wait()
+			outcome.Wait(t.Context())
 			scored++
 		}
 	}

@@ -153,7 +153,7 @@ func (c *chat) turn(message string) error {
 		shown = io.Discard
 	}
 	reply, failure := showAnswer(shown, c.app.Generate(trace.Into(ctx, t), c.request(message)))
-	if t.Wait(); ctx.Err() != nil {
+	if t.Wait(ctx); ctx.Err() != nil {
 		return ctx.Err()
 	}
 	if failure == nil {

@@ -62,6 +62,8 @@ type Trace struct {
 	mu sync.Mutex
 	// later gives the trace of work that goes on after the request.
 	later <-chan *Trace
+	// abandon ends that work early.
+	abandon func()
 }
 
 // Exchange is the traffic on both sides of the guard. It holds personal data and the caller's
@@ -188,17 +190,19 @@ func (s *Step) merge(next *Step) {
 	}
 }
 
-// Follow notes that work goes on after the request, and will send its own trace when done.
-func (t *Trace) Follow(later <-chan *Trace) { t.later = later }
+// Follow notes that work goes on after the request, and will send its own trace when done or abandoned.
+func (t *Trace) Follow(later <-chan *Trace, abandon func()) { t.later, t.abandon = later, abandon }
 
 // Pending reports whether async rails have results that [Trace.Wait] has yet to collect.
 func (t *Trace) Pending() bool { return t.later != nil }
 
 // Wait adds the steps of async rails, once they have finished. Call it after the request has ended.
-func (t *Trace) Wait() {
+// If ctx ends first they are cut off, and their steps say so.
+func (t *Trace) Wait(ctx context.Context) {
 	if t.later == nil {
 		return
 	}
+	defer context.AfterFunc(ctx, t.abandon)()
 	later := <-t.later
 	t.later = nil
 	for _, step := range later.Steps {

@@ -64,6 +64,20 @@ func TestARequestThatOutlastsTheDrainIsCutOffAndRecorded(t *testing.T) {
 	p.logs("raise --drain", "traces_written=1 traces_dropped=0 audit_written=1")
 }
 
+func TestAnAsyncRailThatOutlastsTheDrainIsCutOff(t *testing.T) {
+	s := newSite(t)
+	judge := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { <-t.Context().Done() }))
+	t.Cleanup(judge.Close)
+	s.write("config.yml", "rails: {output: [{check: webhook, async: true, timeout: 5m, url: '"+judge.URL+"'}]}")
+	p := s.serve("--drain", "100ms")
+	p.wants(200, p.chat("an okapi"))
+	p.terminate()
+	if _ = p.cmd.Wait(); p.cmd.ProcessState.ExitCode() != 3 {
+		t.Errorf("it exited with %d", p.cmd.ProcessState.ExitCode())
+	}
+	p.logs("raise --drain", "traces_written=1 traces_dropped=0")
+}
+
 func TestATraceWaitsForItsAsyncRails(t *testing.T) {
 	s := newSite(t)
 	asked, release := make(chan struct{}), make(chan struct{})

@@ -133,7 +133,7 @@ func play(ctx context.Context, guarded llm.Model, req *llm.Request, s *script) p
 	p := played{script: s, trace: trace.New()}
 	p.trace.Explanation = &trace.Explanation{}
 	reply, err := llm.Collect(guarded.Generate(trace.Into(context.WithValue(ctx, scriptKey{}, s), p.trace), req))
-	p.trace.Wait()
+	p.trace.Wait(ctx)
 	if len(reply.Choices) > 0 {
 		p.reply = reply.Choices[0].Message
 	}

@@ -54,11 +54,10 @@ func (r *run) monitor(rails []*Rail, returned *llm.Collector) {
 	if reply := returned.Reply(); len(reply.Choices) > 0 {
 		conversation.Messages = slices.Concat(conversation.Messages, []llm.Message{reply.Choices[0].Message})
 	}
-	done := make(chan *trace.Trace, 1)
-	r.trace.Follow(done)
+	done, later := make(chan *trace.Trace, 1), trace.New()
+	ctx, cancel := context.WithTimeout(trace.Into(context.WithoutCancel(r.ctx), later), monitorTimeout)
+	r.trace.Follow(done, cancel)
 	go func() {
-		later := trace.New()
-		ctx, cancel := context.WithTimeout(trace.Into(context.WithoutCancel(r.ctx), later), monitorTimeout)
 		defer cancel()
 		r.examine(ctx, r.masked(&conversation), prompt{}, rails)
 		r.monitoring.Add(-1)

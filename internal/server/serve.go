@@ -33,13 +33,15 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener, drain time.Du
 	s.options.Log.Info("stopping once the open requests have finished", "limit", drain)
 	draining, cancel := context.WithTimeout(context.WithoutCancel(ctx), drain)
 	defer cancel()
-	if server.Shutdown(draining) != nil {
-		_ = server.Close() // the requests that it cuts off are the fault to report
-		moment, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
-		defer cancel()
-		s.awaitTraced(moment)
-		return fmt.Errorf("requests were still open after %s, and were cut off; raise --drain to wait longer", drain)
+	if server.Shutdown(draining) == nil {
+		if s.awaitTraced(draining); s.open.Load() == 0 {
+			return nil
+		}
 	}
-	s.awaitTraced(draining)
-	return nil
+	s.stopMonitoring()
+	_ = server.Close() // the requests that it cuts off are the fault to report
+	moment, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+	defer cancel()
+	s.awaitTraced(moment)
+	return fmt.Errorf("requests or their async rails were still open after %s, and were cut off; raise --drain to wait longer", drain)
 }

@@ -3,6 +3,7 @@ package server
 
 import (
 	"cmp"
+	"context"
 	"crypto/tls"
 	"log/slog"
 	"net/http"
@@ -59,6 +60,9 @@ type Server struct {
 	routes  []Route
 	// open counts the requests whose traces have yet to be handed to the recorder.
 	open atomic.Int64
+	// monitoring ends when async rails are waited for no longer.
+	monitoring     context.Context
+	stopMonitoring func()
 }
 
 // Route is something that the server answers.
@@ -77,6 +81,7 @@ func New(configs *assemble.Set, options Options) *Server {
 		options.Metrics = telemetry.NewMetrics(options.Recorder)
 	}
 	s := &Server{mux: http.NewServeMux(), options: options}
+	s.monitoring, s.stopMonitoring = context.WithCancel(context.Background())
 	s.Use(configs)
 
 	for _, config := range []string{"", "/c/{config}"} {

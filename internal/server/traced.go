@@ -47,7 +47,7 @@ func (s *Server) finish(ctx context.Context, q *traced) {
 		return
 	}
 	go func() {
-		q.Trace.Wait()
+		q.Trace.Wait(s.monitoring)
 		s.publish(context.WithoutCancel(ctx), q)
 	}()
 }

@@ -113,7 +113,7 @@ func TestARetryQuotesTheClaimsAndTheTraceDoesNot(t *testing.T) {
 func TestFlagAndAsyncOnlyRecord(t *testing.T) {
 	for _, rail := range []string{"check: grounded, action: flag", "check: grounded, async: true"} {
 		got, outcome := ask(t, rail, saying(wrong), nil, pasted...)
-		outcome.Wait()
+		outcome.Wait(t.Context())
 		if got != wrong || !slices.ContainsFunc(outcome.Steps, func(s trace.Step) bool { return s.Hit && s.Label == "contradicted" }) {
 			t.Errorf("%s: got %q, with the steps %+v", rail, got, outcome.Steps)
 		}
