@@ -166,9 +166,7 @@ func runMetaeval(cmd *cobra.Command, options Options, flags *metaevalFlags, path
 	}
 	defer folder.Close()
 	job := run.Job[metaeval.Item, metaeval.Outcome]{Items: metaeval.Items(study.Sets, len(study.Scorers)), Do: metaeval.Do(study.Scorers)}
-	if flags.Config != "" {
-		job.Files = []string{flags.Config}
-	}
+	job.Files = append([]string{flags.Config}, shop.configFiles...)
 	stopped := run.Do(cmd.Context(), folder, job)
 	if !folder.Begun() {
 		return stopped
@@ -250,6 +248,7 @@ func (spec *metaevalSpec) scorers(shop *workshop, options Options) (scorers []me
 		if !app.HasRails(spec.Stage) {
 			return nil, fmt.Errorf("no rail of %s reads the %s stage; choose another with --stage", name, spec.Stage)
 		}
+		shop.configFiles = append(shop.configFiles, run.Existing(app.Config.Files())...)
 		scorers = append(scorers, metaeval.Scorer{Name: name, IsCheck: true, Score: byRails(app, spec.Stage)})
 	}
 	return scorers, nil

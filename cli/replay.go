@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/handrail-llm/handrail/internal/assemble"
 	"github.com/handrail-llm/handrail/internal/replay"
 	"github.com/handrail-llm/handrail/internal/run"
 	"github.com/handrail-llm/handrail/internal/store"
@@ -126,9 +127,6 @@ func rebuildReplay(cmd *cobra.Command, options Options, order run.Order) (run.Wo
 }
 
 func runReplay(cmd *cobra.Command, options Options, flags *replayFlags) error {
-	if flags.spec.Config == "" {
-		return errors.New("--config is empty; name the new config")
-	}
 	replayer, release, err := openReplayer(cmd, options, flags.spec)
 	if err != nil {
 		return err
@@ -148,6 +146,11 @@ func runReplay(cmd *cobra.Command, options Options, flags *replayFlags) error {
 		}
 	})}
 	job.Files = []string{flags.spec.Config, flags.spec.Against}
+	for _, app := range []*assemble.App{replayer.New, replayer.Old} {
+		if app != nil {
+			job.Files = append(job.Files, run.Existing(app.Config.Files())...)
+		}
+	}
 	if flags.input == "" {
 		traces, err := flags.traces.read(cmd, flags.run.database, folder.Started) // so that resuming finds the same ones
 		if err != nil {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/handrail-llm/handrail/internal/assemble"
 	"github.com/handrail-llm/handrail/internal/nn/models"
+	"github.com/handrail-llm/handrail/internal/run"
 	"github.com/handrail-llm/handrail/internal/scan"
 	"github.com/handrail-llm/handrail/internal/target"
 )
@@ -161,8 +162,12 @@ func (o *openTargets) forScan(cmd *cobra.Command, options Options, settings *sca
 			return m, fmt.Errorf("--judge: %w", err)
 		}
 	}
-	if settings.Guard != "" {
-		m.Target, err = guardTarget(cmd, options, settings.Guard, subject)
+	if settings.Guard == "" {
+		return m, nil
+	}
+	app, err := guardTarget(cmd, options, settings.Guard, subject)
+	if err == nil {
+		m.Target, m.GuardFiles = app, run.Existing(app.Config.Files())
 	}
 	return m, err
 }

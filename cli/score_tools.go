@@ -163,6 +163,8 @@ type workshop struct {
 	cmd     *cobra.Command
 	library *models.Library
 	opened  openTargets
+	// configFiles are those that the configs under study read.
+	configFiles []string
 }
 
 func newWorkshop(cmd *cobra.Command) *workshop {

@@ -37,7 +37,7 @@ func TestAHundredReloadsUnderLoadFailNoRequest(t *testing.T) {
 
 func TestABrokenConfigLeavesTheOldOneServing(t *testing.T) {
 	p := newSite(t).serve()
-	for i, broken := range []string{"rails: {input: [{check: patern}]}", ""} {
+	for i, broken := range []string{"rails: {input: [{check: patern}]}", "", "\n"} {
 		p.write("config.yml", broken)
 		p.eventually("the failure shows", func() bool { return p.hasMetric(fmt.Sprint(`config_reloads_total{result="error"} `, i+1)) })
 		if !p.blocks("zebra") || !p.hasMetric("config_last_reload_successful 0") {
@@ -50,15 +50,19 @@ func TestABrokenConfigLeavesTheOldOneServing(t *testing.T) {
 }
 
 func TestOneBrokenConfigInAFolderHoldsUpNoOther(t *testing.T) {
-	s := newSite(t)
-	s.must(os.Remove(filepath.Join(s.config, "config.yml")))
-	s.write("a/config.yml", blocking("zebra"))
-	p := s.serve("--default-config-id", "a")
-	s.write("a/config.yml", "rails: [")
-	s.write("b/config.yml", blocking("okapi"))
-	p.eventually("the new config serves", func() bool { return strings.Contains(p.call("/c/b/v1/checks", chatBody("okapi")).body, "blocked") })
-	p.wants(200, p.call("/c/a/v1/checks", chatBody("zebra")), "blocked")
-	p.logs("its old version is still serving")
+	for name, broken := range map[string]string{"misspelt": "rails: [", "emptied": ""} {
+		t.Run(name, func(t *testing.T) {
+			s := newSite(t)
+			s.must(os.Remove(filepath.Join(s.config, "config.yml")))
+			s.write("a/config.yml", blocking("zebra"))
+			p := s.serve("--default-config-id", "a")
+			s.write("a/config.yml", broken)
+			s.write("b/config.yml", blocking("okapi"))
+			p.eventually("the new config serves", func() bool { return strings.Contains(p.call("/c/b/v1/checks", chatBody("okapi")).body, "blocked") })
+			p.wants(200, p.call("/c/a/v1/checks", chatBody("zebra")), "blocked")
+			p.logs("its old version is still serving")
+		})
+	}
 }
 
 func TestAConfigMapSwapIsAChange(t *testing.T) {

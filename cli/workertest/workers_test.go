@@ -161,6 +161,17 @@ func TestAWorkerRefusesAFileThatDiffers(t *testing.T) {
 	s.wantExit(spread, 3, "its copy of rails differs")
 }
 
+func TestAWorkerRefusesAFileThatTheConfigNames(t *testing.T) {
+	s := newSite(t)
+	s.write("rails.yml", "rails: {output: [{check: json_schema, file: schema.json}]}")
+	s.write("schema.json", `{"type": "string"}`)
+	spread := s.scan(20, "out", "--distributed", "--guard", "rails.yml")
+	s.must(spread.Await("no worker has taken the run"))
+	s.write("schema.json", `{"type": "object"}`)
+	s.workers(1)
+	s.wantExit(spread, 3, "its copy of schema.json differs")
+}
+
 func TestProgramsRunOnlyOnAWorkerThatAllowsThem(t *testing.T) {
 	s := newSite(t)
 	s.write("bot.py", "def reply(prompt):\n    return 'No.'\n")

@@ -47,6 +47,9 @@ type Config struct {
 
 	// Warnings are faults that do not stop the config from working.
 	Warnings []*Error
+
+	// path and givenDir are where it was loaded from, as the user spelt them.
+	path, givenDir string
 }
 
 // DefaultMaxText is far above any model's context: a million tokens are about 4 MB.

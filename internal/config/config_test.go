@@ -126,7 +126,7 @@ func render(c *config.Config, err error) string {
 func fields(v any, except ...string) string {
 	var b bytes.Buffer
 	for field, value := range reflect.ValueOf(v).Fields() {
-		if value.IsZero() || strings.Contains(" "+strings.Join(except, " ")+" ", " "+field.Name+" ") {
+		if value.IsZero() || !field.IsExported() || strings.Contains(" "+strings.Join(except, " ")+" ", " "+field.Name+" ") {
 			continue
 		}
 		shown, _ := json.Marshal(value.Interface())

@@ -1,10 +1,15 @@
 package config
 
 import (
+	"encoding/json"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
+
+	"github.com/handrail-llm/handrail/check"
 )
 
 // Files lists the files that the config at path, or the folder of them, is made of. It loads none
@@ -26,6 +31,47 @@ func Files(path string) ([]string, error) {
 		files = slices.Concat(files, found.yaml, found.colang, found.documents, found.python, found.modulesIn(entry.Path))
 	}
 	return files, nil
+}
+
+// Files lists those that the config was read from and those that it may name, which need not exist.
+// Which of a check's parameters are files is its own affair, so every string that could be a path is
+// taken for one. They are relative if the config's own path was.
+func (c *Config) Files() []string {
+	files, _ := Files(c.path) // it has just been read
+	for _, path := range c.PluginFiles {
+		if inside, err := filepath.Rel(c.Dir, path); err == nil {
+			path = filepath.Join(c.givenDir, inside)
+		}
+		files = append(files, path)
+	}
+	for _, rail := range slices.Concat(slices.Collect(maps.Values(c.Rails))...) {
+		// A plugin may write to a file that it is given.
+		if !slices.ContainsFunc(c.Checks, func(spec check.Spec) bool { return spec.Name == rail.Check }) {
+			var params any
+			_ = json.Unmarshal(rail.Params, &params)
+			files = appendPaths(files, params, check.Env{Dir: c.givenDir})
+		}
+	}
+	return files
+}
+
+func appendPaths(paths []string, value any, env check.Env) []string {
+	const longestPath = 1024
+	switch v := value.(type) {
+	case string:
+		if len(v) <= longestPath && !strings.Contains(v, "\n") {
+			paths = append(paths, env.Path(v))
+		}
+	case []any:
+		for _, item := range v {
+			paths = appendPaths(paths, item, env)
+		}
+	case map[string]any:
+		for _, item := range v {
+			paths = appendPaths(paths, item, env)
+		}
+	}
+	return paths
 }
 
 // modulesIn lists the Python files that a folder's actions can import from beside them.

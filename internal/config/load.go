@@ -35,6 +35,7 @@ func Load(path string, specs []check.Spec) (*Config, error) {
 		dir, files = path, found.yaml
 	}
 	l := newLoader(idOf(path, info.IsDir()), absolute(dir), specs)
+	l.config.path, l.config.givenDir = path, dir
 	l.readFolder(dir, found)
 	for _, file := range files {
 		source, _ := readFile(file) // a fault is reported below

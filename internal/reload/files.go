@@ -1,14 +1,12 @@
 package reload
 
 import (
-	"encoding/json"
+	"bytes"
 	"io/fs"
 	"maps"
 	"os"
 	"slices"
-	"strings"
 
-	"github.com/handrail-llm/handrail/check"
 	"github.com/handrail-llm/handrail/internal/config"
 )
 
@@ -29,14 +27,28 @@ func (s snapshot) equal(other snapshot) bool {
 	})
 }
 
-// emptiedSince names a file that has lost all that it held, if there is one.
-func (s snapshot) emptiedSince(before snapshot) string {
-	for path, info := range s {
-		if was := before[path]; was != nil && was.Size() > 0 && info.Size() == 0 {
-			return path
+// emptied lists the files that are blank, and were not at some earlier load.
+func (l *Loader) emptied() (files []string) {
+	if l.filled == nil {
+		l.filled = map[string]bool{}
+	}
+	for path, info := range l.tried {
+		if !isBlank(path, info) {
+			l.filled[path] = true
+		} else if l.filled[path] {
+			files = append(files, path)
 		}
 	}
-	return ""
+	return files
+}
+
+func isBlank(path string, info fs.FileInfo) bool {
+	const longestBlank = 1 << 10
+	if info.Size() > longestBlank {
+		return false
+	}
+	content, err := os.ReadFile(path)
+	return err == nil && len(bytes.TrimSpace(content)) == 0
 }
 
 func (l *Loader) look() snapshot {
@@ -54,8 +66,7 @@ func (l *Loader) lookAtConfigs() snapshot {
 	return s
 }
 
-// lookForNamed is look for configs that may have changed, and so may name other files. Which of a
-// check's parameters are files is its own affair, so every string that could be a path is taken for one.
+// lookForNamed is look for configs that may have changed, and so may name other files.
 func (l *Loader) lookForNamed() (snapshot, []string) {
 	s := l.lookAtConfigs()
 	if l.Path == "" {
@@ -68,38 +79,10 @@ func (l *Loader) lookForNamed() (snapshot, []string) {
 		if err != nil {
 			continue
 		}
-		named = append(named, cfg.PluginFiles...)
-		for _, rail := range slices.Concat(slices.Collect(maps.Values(cfg.Rails))...) {
-			// A plugin may write to a file that it is given, which must not reload it each time.
-			if slices.ContainsFunc(cfg.Checks, func(spec check.Spec) bool { return spec.Name == rail.Check }) {
-				continue
-			}
-			var params any
-			_ = json.Unmarshal(rail.Params, &params)
-			named = appendPaths(named, params, check.Env{Dir: cfg.Dir})
-		}
+		named = append(named, cfg.Files()...)
 	}
 	s.add(named)
 	return s, named
-}
-
-func appendPaths(paths []string, value any, env check.Env) []string {
-	const longestPath = 1024
-	switch v := value.(type) {
-	case string:
-		if len(v) <= longestPath && !strings.Contains(v, "\n") {
-			paths = append(paths, env.Path(v))
-		}
-	case []any:
-		for _, item := range v {
-			paths = appendPaths(paths, item, env)
-		}
-	case map[string]any:
-		for _, item := range v {
-			paths = appendPaths(paths, item, env)
-		}
-	}
-	return paths
 }
 
 // forgetMissing stops looking for the strings that were not files. While a config is broken they

@@ -5,11 +5,13 @@
 package reload
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
 	"maps"
 	"os"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -36,9 +38,10 @@ type Loader struct {
 
 	current atomic.Pointer[assemble.Set]
 	// named are the files that the configs name. tried is the state of all the files when they
-	// were last read, and good when that last went well.
-	named       []string
-	tried, good snapshot
+	// were last read, and filled holds those that have ever had content.
+	named  []string
+	tried  snapshot
+	filled map[string]bool
 }
 
 // Current returns the configs in use.
@@ -96,18 +99,32 @@ func retire(ctx context.Context, old, now *assemble.Set) {
 	replaced.Close()
 }
 
+// refuseEmptied counts a config as broken if one of its files is among them. It is an error if none is left.
+func refuseEmptied(set *assemble.Set, emptied []string) (fault error) {
+	for id, app := range set.Apps {
+		if i := slices.IndexFunc(emptied, func(path string) bool { return slices.Contains(app.Config.Files(), path) }); i >= 0 {
+			fault = fmt.Errorf("%s is now empty, as if it were still being written; fill it, or delete it", emptied[i])
+			_ = app.Close() // it has served nothing
+			set.Broken[id] = fault
+			delete(set.Apps, id)
+		}
+	}
+	if len(set.Apps) > 0 {
+		return nil
+	}
+	return fault
+}
+
 // load reports whether every config loaded. With an error, nothing has changed.
 func (l *Loader) load(ctx context.Context) (whole bool, err error) {
 	// Files are looked at before they are read, so a change in between is seen the next time.
 	l.tried, l.named = l.lookForNamed()
-	if file := l.tried.emptiedSince(l.good); file != "" {
-		return false, fmt.Errorf("%s is now empty, as if it were still being written; fill it, or delete it", file)
-	}
+	emptied := l.emptied()
 	set, err := l.Builder.LoadSet(ctx, l.Path, l.DefaultID)
 	if err != nil {
 		return false, err
 	}
-	if err := l.Prepare(set); err != nil {
+	if err := cmp.Or(refuseEmptied(set, emptied), l.Prepare(set)); err != nil {
 		set.Close()
 		return false, err
 	}
@@ -129,7 +146,6 @@ func (l *Loader) load(ctx context.Context) (whole bool, err error) {
 	if whole {
 		l.forgetMissing()
 	}
-	l.good = l.tried
 	l.current.Store(set)
 	return whole, nil
 }

@@ -24,6 +24,14 @@ func (t Terms) CheckFiles() error {
 	return nil
 }
 
+// Existing returns the paths that are regular files.
+func Existing(paths []string) []string {
+	return slices.DeleteFunc(paths, func(path string) bool {
+		info, err := os.Stat(path)
+		return err != nil || !info.Mode().IsRegular()
+	})
+}
+
 func digests(paths []string) (sums map[string]string, err error) {
 	sums = map[string]string{}
 	for _, path := range paths {

@@ -49,6 +49,8 @@ type Models struct {
 	Keys func() []string
 	// Vouch, if set, tells the target that it has passed a preflight before.
 	Vouch func()
+	// GuardFiles are those that the target's guard reads.
+	GuardFiles []string
 }
 
 // Scan is a scan that is ready to run.

@@ -50,7 +50,7 @@ func (s *Scan) checkSecrets(salt string) ([]byte, error) {
 
 // files are those that [New] and a guard read.
 func (s *Scan) files() []string {
-	return append([]string{s.settings.Guard, s.settings.Samples, s.settings.SystemFile}, s.settings.Files...)
+	return slices.Concat([]string{s.settings.Guard, s.settings.Samples, s.settings.SystemFile}, s.settings.Files, s.models.GuardFiles)
 }
 
 // Worker makes the attempts of a scan that another machine runs, which has the same settings.
