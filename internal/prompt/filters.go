@@ -103,6 +103,8 @@ func filters() *exec.FilterSet {
 		"percent":                    percentOf(func(args *exec.VarArgs) any { return args.First().ToGoSimpleType(false) }),
 		"format":                     percentOf(func(args *exec.VarArgs) any { return plain(args) }),
 		"reverse":                    reverse,
+		"round":                      round,
+		"items":                      items,
 		"min":                        extreme("min"),
 		"max":                        extreme("max"),
 		"colang":                     onText(func(s string, _ int) any { return s }),

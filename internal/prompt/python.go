@@ -3,6 +3,7 @@ package prompt
 import (
 	"maps"
 	"slices"
+	"strconv"
 
 	"github.com/nikolalohinski/gonja/v2/builtins"
 	"github.com/nikolalohinski/gonja/v2/exec"
@@ -70,11 +71,11 @@ func reverse(e *exec.Evaluator, in *exec.Value, params *exec.VarArgs) *exec.Valu
 	if !in.IsList() {
 		return library("reverse")(e, in, params)
 	}
-	items := make([]any, in.Len())
-	for i := range items {
-		items[len(items)-1-i] = in.Index(i).Interface()
+	reversed := make([]any, in.Len())
+	for i := range reversed {
+		reversed[len(reversed)-1-i] = in.Index(i).Interface()
 	}
-	return exec.AsValue(items)
+	return exec.AsValue(reversed)
 }
 
 // extreme is min or max by an attribute, which gives the item where the library's gives the attribute.
@@ -93,6 +94,27 @@ func extreme(name string) exec.FilterFunction {
 		}
 		return best
 	}
+}
+
+// round takes a half to the even side, as Python does, and leaves a whole number whole.
+func round(e *exec.Evaluator, in *exec.Value, params *exec.VarArgs) *exec.Value {
+	places := params.GetKeywordArgument("precision", params.First()).Integer()
+	switch {
+	case !in.IsNumber() || len(params.Args) > 1 || params.KwArgs["method"] != nil || places < 0 || places > 17:
+		return library("round")(e, in, params)
+	case in.IsInteger():
+		return in
+	}
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(in.Float(), 'f', places, 64), 64) // it was just written
+	return exec.AsValue(rounded)
+}
+
+// items gives a dict's pairs in the order of their keys, where the library's order is random.
+func items(e *exec.Evaluator, in *exec.Value, params *exec.VarArgs) *exec.Value {
+	if _, unordered := in.Interface().(map[string]any); unordered {
+		return library("dictsort")(e, in, params)
+	}
+	return library("items")(e, in, params)
 }
 
 func library(name string) exec.FilterFunction {
