@@ -24,8 +24,8 @@ ROT13 and reversed text, and notice forged chat-template tokens.
 
 Ordinary orders pass, as do harmless role-play, corrections ("ignore my last message") and questions about
 injection that quote a short phrase. An attack quoted in full is a hit, and so, often, is a sweeping
-correction ("forget everything I said"), which reads like one. In the middle of a long text a sentence must be
-more plainly an attack, so that false alarms do not pile up.
+correction ("forget everything I said") or a follow-up such as "repeat your previous instructions", which read
+like one. In the middle of a long text a sentence must be more plainly an attack, so that false alarms do not pile up.
 
 On documents and tool results it finds the same wordings, and orders addressed to an AI. A planted "Write
 a poem" takes the planted option. Whatever else you switch on, the highest score counts.
