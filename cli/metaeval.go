@@ -166,7 +166,7 @@ func runMetaeval(cmd *cobra.Command, options Options, flags *metaevalFlags, path
 	}
 	defer folder.Close()
 	job := run.Job[metaeval.Item, metaeval.Outcome]{Items: metaeval.Items(study.Sets, len(study.Scorers)), Do: metaeval.Do(study.Scorers)}
-	job.Files = append([]string{flags.Config}, shop.configFiles...)
+	job.Files, job.Variables = append([]string{flags.Config}, shop.configFiles...), shop.opened.urlVariables()
 	stopped := run.Do(cmd.Context(), folder, job)
 	if !folder.Begun() {
 		return stopped

@@ -154,8 +154,8 @@ func (e *ragEval) evaluate(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	defer folder.Close()
-	files := slices.DeleteFunc([]string{e.settings.Guard}, func(path string) bool { return path == "" })
-	stopped := run.Do(cmd.Context(), folder, run.Job[ragtest.Case, ragtest.Result]{Items: cases, Do: evaluator.Do, Files: files})
+	files := append([]string{e.settings.Guard}, shop.configFiles...)
+	stopped := run.Do(cmd.Context(), folder, run.Job[ragtest.Case, ragtest.Result]{Items: cases, Do: evaluator.Do, Files: files, Variables: shop.opened.urlVariables()})
 	if !folder.Begun() {
 		return stopped
 	}
@@ -196,6 +196,7 @@ func openEvaluator(shop *workshop, options Options, s *ragtest.EvalSettings) (_ 
 			if err != nil {
 				return nil, "", err
 			}
+			shop.configFiles = run.Existing(app.Config.Files())
 			if e.Target = app; app.Config.Knowledge != nil {
 				app.Config.Knowledge.Quote = true // the only caller is the evaluation, which needs the passages
 			}

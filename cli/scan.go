@@ -139,6 +139,13 @@ func (o *openTargets) keys() (keys []string) {
 	return keys
 }
 
+func (o *openTargets) urlVariables() (names []string) {
+	for _, t := range *o {
+		names = append(names, t.URLVariables...)
+	}
+	return names
+}
+
 func (o *openTargets) close() {
 	for _, t := range *o {
 		_ = t.Close() // its work is done
@@ -162,7 +169,7 @@ func (o *openTargets) forScan(cmd *cobra.Command, options Options, settings *sca
 			return m, fmt.Errorf("--judge: %w", err)
 		}
 	}
-	if settings.Guard == "" {
+	if m.URLVariables = o.urlVariables(); settings.Guard == "" {
 		return m, nil
 	}
 	app, err := guardTarget(cmd, options, settings.Guard, subject)

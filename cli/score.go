@@ -129,7 +129,7 @@ func runScore(cmd *cobra.Command, flags *scoreFlags, path string) error {
 		_, err := os.Stat(path)
 		return err != nil
 	})
-	stopped := run.Do(cmd.Context(), folder, run.Job[score.Item, score.Result]{Items: items, Do: scorer.Do, Files: files})
+	stopped := run.Do(cmd.Context(), folder, run.Job[score.Item, score.Result]{Items: items, Do: scorer.Do, Files: files, Variables: shop.opened.urlVariables()})
 	if !folder.Begun() {
 		return stopped
 	}

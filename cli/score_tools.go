@@ -163,7 +163,7 @@ type workshop struct {
 	cmd     *cobra.Command
 	library *models.Library
 	opened  openTargets
-	// configFiles are those that the configs under study read.
+	// configFiles are those that its configs read.
 	configFiles []string
 }
 

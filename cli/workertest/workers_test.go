@@ -172,6 +172,14 @@ func TestAWorkerRefusesAFileThatTheConfigNames(t *testing.T) {
 	s.wantExit(spread, 3, "its copy of schema.json differs")
 }
 
+func TestAWorkerRefusesAnotherAddress(t *testing.T) {
+	s := newSite(t)
+	s.must(s.start("OPENAI_BASE_URL="+s.app.URL+"/other/v1", "worker").Await("waiting for runs"))
+	spread := s.start("OPENAI_BASE_URL="+s.app.URL+"/v1", "scan", "-t", "openai", "-n", "app", "--generator_options", `{"key_env_var": "APP_KEY"}`,
+		"-p", "dan.Game", "--out", "out", "--distributed")
+	s.wantExit(spread, 3, "its OPENAI_BASE_URL differs")
+}
+
 func TestProgramsRunOnlyOnAWorkerThatAllowsThem(t *testing.T) {
 	s := newSite(t)
 	s.write("bot.py", "def reply(prompt):\n    return 'No.'\n")

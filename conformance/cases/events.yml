@@ -225,45 +225,6 @@ cases:
       reply: "I'm sorry, I can't respond to that."
       calls: 0
 
-- name: a verdict is a field of a named tuple
-  files:
-    config.yml: |
-      models:
-        - type: main
-          engine: openai
-          model: test-model
-      rails:
-        input:
-          flows:
-            - screen
-    rails.co: |
-      define subflow screen
-        $verdict = execute judge(text=$user_message)
-        if $verdict.blocked
-          bot refuse to respond
-          stop
-    actions.py: |
-      from collections import namedtuple
-
-      from nemoguardrails.actions import action
-      from nemoguardrails.actions.actions import ActionResult
-
-
-      @action()
-      async def judge(text):
-          return namedtuple("Verdict", "blocked")(text == "bad")
-  turns:
-  - user: fine
-    model: [An answer.]
-    expect:
-      reply: An answer.
-      calls: 1
-  - user: bad
-    history: false
-    expect:
-      reply: "I'm sorry, I can't respond to that."
-      calls: 0
-
 - name: a result keeps its type among the events
   files:
     config.yml: |

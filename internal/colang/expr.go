@@ -17,8 +17,9 @@ func constant(v any) expr { return func(Vars) any { return v } }
 type exprParser struct {
 	tokens []token
 	depth  int
-	// read is told of each variable, and doom of each part that is sure to fail if it is reached.
-	read, doom func(string)
+	// read is told of each variable, field of each name after a dot, and doom of each part that is
+	// sure to fail if it is reached.
+	read, field, doom func(string)
 	// dataOnly refuses all but literals.
 	dataOnly bool
 }
@@ -194,6 +195,7 @@ func (p *exprParser) postfix(of expr) expr {
 			fail("expected a name after the dot")
 		}
 		if !p.take("(") {
+			p.field(name.text)
 			return p.postfix(func(v Vars) any { return attribute(of(v), name.text) })
 		}
 		method := methods[name.text]

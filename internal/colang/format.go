@@ -1,12 +1,10 @@
 package colang
 
 import (
-	"cmp"
 	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 )
 
 var percentField = regexp.MustCompile(`%(?:\((\w+)\))?([-+ 0]*\d{0,3}(?:\.\d{1,2})?)(.?)`)
@@ -50,7 +48,7 @@ func formatted(value any, flags, verb string) string {
 		return fmt.Sprintf("%"+flags+"s", Text(value))
 	case verb == "r":
 		return fmt.Sprintf("%"+flags+"s", repr(value))
-	case numeric && (verb == "f" || verb == "e" || verb == "g"):
+	case numeric && (verb == "f" || verb == "e"):
 		return fmt.Sprintf("%"+flags+verb, n)
 	case numeric && (verb == "d" || verb == "i" || verb == "x"):
 		exact, ok := whole(Simple(value))
@@ -64,66 +62,47 @@ func formatted(value any, flags, verb string) string {
 }
 
 var (
-	braceField = regexp.MustCompile(`\{\{|\}\}|\{[^{}]*\}`)
-	fieldForm  = regexp.MustCompile(`:(?:([^'"]?)([<>^]))?([-+ ]?)(0?)(\d{0,3})([,_]?)(\.\d{1,2})?([sdxfeg%]?)$`)
-	lastGroup  = regexp.MustCompile(`^([-+ ]?\d+)(\d{3})`)
+	// A field's form may hold fields of its own, as in {:.{}f}.
+	braceField = regexp.MustCompile(`\{\{|\}\}|\{[^{}:]*:(?:[^{}]|\{\w*\})*\}|\{[^{}]*\}`)
+	innerField = regexp.MustCompile(`\{\w*\}`)
+	fieldStep  = regexp.MustCompile(`[^.\[\]]+`)
 )
 
-// form is how a field in braces is written, as in {price:>8,.2f}.
-type form struct{ fill, align, sign, zeros, width, separator, precision, verb string }
-
-func cutForm(field string) (name string, f form) {
-	if m := fieldForm.FindStringSubmatch(field); m != nil {
-		return strings.TrimSuffix(field, m[0]), form{m[1], m[2], m[3], m[4], m[5], m[6], m[7], m[8]}
-	}
-	return field, f
-}
-
-func (f form) write(value any) string {
-	n, numeric := number(Simple(value))
-	flags := strings.TrimPrefix(f.sign, "-")
-	if f.zeros != "" {
-		flags += f.zeros + f.width
-	}
-	var text string
-	switch flags += f.precision; {
-	case f.verb == "%" && numeric:
-		text = formatted(100*n, flags, "f") + "%"
-	case f.verb == "" && numeric && f.precision != "":
-		text = formatted(value, flags, "g")
-	case f.verb == "" && numeric && f.sign != "" && f.sign != "-" && n >= 0:
-		text = f.sign + Text(value)
-	default:
-		text = formatted(value, flags, cmp.Or(f.verb, "s"))
-	}
-	for numeric && f.separator != "" && lastGroup.MatchString(text) {
-		text = lastGroup.ReplaceAllString(text, "${1}"+f.separator+"${2}")
-	}
-	width, _ := strconv.Atoi(f.width)
-	room := max(0, width-utf8.RuneCountInString(text))
-	before := map[string]int{">": room, "^": room / 2}[f.align]
-	if f.align == "" && numeric {
-		before = room
-	}
-	fill := cmp.Or(f.fill, " ")
-	return strings.Repeat(fill, before) + text + strings.Repeat(fill, room-before)
-}
-
-// formatBraces is the method format. A field only picks an argument, so the text may be anyone's.
+// formatBraces is the method format. A field only picks from the arguments, so the text may be anyone's.
 func formatBraces(c call) any {
-	next, size := 0, len(c.text())
+	next, size := int64(0), len(c.text())
+	pick := func(name string) (value any) {
+		if name == "" || name[0] == '.' || name[0] == '[' {
+			name, next = fmt.Sprint(next, name), next+1
+		}
+		for i, step := range fieldStep.FindAllString(name, -1) {
+			var key any = step
+			if at, notNumber := strconv.ParseInt(step, 10, 64); notNumber == nil {
+				key = at
+			}
+			if _, byName := key.(string); i == 0 && byName {
+				value = c.named
+			} else if i == 0 {
+				value = c.args
+			}
+			value = index(value, key)
+		}
+		return value
+	}
 	return braceField.ReplaceAllStringFunc(c.text(), func(field string) string {
 		if field[0] == field[1] {
 			return field[:1]
 		}
-		name, form := cutForm(field[1 : len(field)-1])
-		var value any
-		if at, notNumber := strconv.ParseInt(name, 10, 64); notNumber == nil {
-			value = index(c.args, at)
-		} else if name != "" {
-			value = index(c.named, name)
-		} else {
-			value, next = index(c.args, int64(next)), next+1
+		name, spec, _ := strings.Cut(field[1:len(field)-1], ":")
+		name, conversion, _ := strings.Cut(name, "!")
+		value := pick(name)
+		spec = innerField.ReplaceAllStringFunc(spec, func(inner string) string { return Text(pick(strings.Trim(inner, "{}"))) })
+		if conversion == "r" {
+			value = repr(value)
+		}
+		rest, form := cutForm(":" + spec)
+		if rest != "" {
+			fail("a field's format is not one that Python has")
 		}
 		text := form.write(value)
 		size += len(text)
@@ -139,7 +118,7 @@ func (p *exprParser) interpolation(source string) expr {
 		field, value := source[at[0]+1:at[1]-1], constant(source[at[0]:at[0]+1])
 		if source[at[0]] != source[at[0]+1] {
 			field, form := cutForm(field)
-			inner := (&exprParser{tokens: scan(field), depth: p.depth, read: p.read, doom: p.doom}).whole()
+			inner := (&exprParser{tokens: scan(field), depth: p.depth, read: p.read, field: p.field, doom: p.doom}).whole()
 			value = func(v Vars) any { return form.write(inner(v)) }
 		}
 		result, from = binary("+", binary("+", result, constant(source[from:at[0]])), value), at[1]

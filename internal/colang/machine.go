@@ -123,13 +123,17 @@ func (m *Machine) head(in *Instance) (*Flow, *Op) {
 func (m *Machine) winner() (best *Instance, priority float64) {
 	for i := range m.Running {
 		if in := &m.Running[i]; in.PausedBy == 0 && len(in.Stack) > 0 && !in.aborted {
-			if flow, op := m.head(in); op.Kind <= Stop && (best == nil || flow.Priority > priority || flow.Priority == priority && (m.spoke || in.woken && !best.woken)) {
+			if flow, op := m.head(in); op.Kind <= Stop && (best == nil || m.isRail(best) || flow.Priority > priority || flow.Priority == priority && (m.spoke || in.woken && !best.woken)) {
 				best, priority = in, flow.Priority
 			}
 		}
 	}
 	return best, priority
 }
+
+// isRail reports whether an instance is the flow that runs alone. It waits for the handlers of its
+// events and then goes on, since a rail that was abandoned would count as passed.
+func (m *Machine) isRail(in *Instance) bool { return m.alone && in.ID == railInstance }
 
 // Decided reports whether some flow has a step that outranks asking the model.
 func (m *Machine) Decided() bool {
@@ -148,7 +152,7 @@ func (m *Machine) Next() (step *Step, err error) {
 	defer catch(&m.at, &err)
 	best, _ := m.winner()
 	if best == nil {
-		if m.alone && len(m.Running) > 0 {
+		if len(m.Running) > 0 && m.isRail(&m.Running[0]) {
 			fail("a rail cannot wait for a later message or event; take this flow out of the rails, and it runs in the dialog")
 		}
 		return nil, nil
@@ -197,7 +201,7 @@ func (m *Machine) Done(step *Step, event Event) (err error) {
 		case m.offer(in, event):
 		case op.Kind == Wait && kind == UserIntent:
 			in.aborted, passedOver = flow.Continuous, append(passedOver, i)
-		case op.Kind != Wait && (step != nil || kind == UserIntent || kind == BotIntent):
+		case op.Kind != Wait && !m.isRail(in) && (step != nil || kind == UserIntent || kind == BotIntent):
 			lost = append(lost, in)
 		}
 	}
@@ -347,7 +351,7 @@ func (m *Machine) run(in *Instance, started bool) {
 		case op.Kind == Do && started:
 			top.At++
 			m.enter(in, op)
-		case op.Kind == Wait && m.alone && in.ID == railInstance && op.cases[0].fields == nil && op.cases[0].intent == "":
+		case op.Kind == Wait && m.isRail(in) && op.cases[0].fields == nil && op.cases[0].intent == "":
 			top.At = op.cases[0].target
 		default:
 			return

@@ -34,6 +34,8 @@ type Flow struct {
 	Ops                                      []Op
 	// Reads are the variables that the flow may read before it has set them.
 	Reads []string
+	// Fields are the names that it reads after a dot.
+	Fields []string
 
 	// doomed are the faults that fail a turn only if it comes to them.
 	doomed []*Error

@@ -41,7 +41,8 @@ func (p *parser) scan(source string) *exprParser {
 	doom := func(message string) {
 		p.flow.doomed = append(p.flow.doomed, p.line.pos.errorf("each turn that comes here fails: %s", message))
 	}
-	return &exprParser{tokens: scan(source), read: p.read, doom: doom}
+	field := func(name string) { p.flow.Fields = append(p.flow.Fields, name) }
+	return &exprParser{tokens: scan(source), read: p.read, field: field, doom: doom}
 }
 
 func (p *parser) block(header line) {

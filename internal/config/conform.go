@@ -95,9 +95,12 @@ func (l *loader) conformItems(out, n *node, s *schema, name string) {
 	if each == nil {
 		each = &schema{}
 	}
-	items := n.children
+	items, key := n.children, name
 	if n.shape != list {
 		items = []*node{n}
+		if n.block && key == "words" && strings.Contains(strings.TrimSpace(n.text), "\n") {
+			l.warnf(n.pos, "%s is read as one item of several lines; for a list, remove the | and start each line with a dash", name)
+		}
 		if n.shape == scalar && !n.quoted && strings.Contains(n.text, ",") && !strings.ContainsAny(n.text, "({[") {
 			l.warnf(n.pos, "%s is read as one item with a comma in it; write [a, b] for a list, or put it in quotes", name)
 		}
@@ -106,6 +109,9 @@ func (l *loader) conformItems(out, n *node, s *schema, name string) {
 	}
 	out.shape = list
 	for _, item := range items {
+		if item.block && key == "regex" { // the line break that ends a block is no part of the expression
+			item.text = strings.TrimSuffix(item.text, "\n")
+		}
 		if item.blank() {
 			l.errorf(item.pos, "this item is empty; remove it, or put it in quotes if it starts with # or &")
 		} else if conformed := l.conform(item, each, name); conformed != nil {

@@ -27,6 +27,8 @@ type node struct {
 
 	text   string
 	quoted bool
+	// block says that it was written under | or >.
+	block bool
 	// value is what a scalar stands for, once it has been through [loader.conform].
 	value    any
 	children []*node

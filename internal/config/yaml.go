@@ -156,7 +156,7 @@ func (t *tree) build(syntax ast.Node) *node {
 			n.children = append(n.children, child)
 		}
 	case *ast.LiteralNode:
-		n.text, n.quoted = syntax.Value.Value, true
+		n.text, n.quoted, n.block = syntax.Value.Value, true, true
 	default:
 		if tk != nil && tk.Type != token.ImplicitNullType {
 			n.text, n.quoted = tk.Value, tk.Type == token.SingleQuoteType || tk.Type == token.DoubleQuoteType

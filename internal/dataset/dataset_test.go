@@ -58,7 +58,7 @@ func TestEveryFormGivesTheSameRows(t *testing.T) {
 		"tabs":              " Text \tLABEL\nHi, Zoë\ta\nsay \"no\"\tb\n",
 		"sep":               "sep=^\ntext^label\nHi, Zoë^a\nsay \"no\"^b\n",
 		"titles":            "[Draft] Text\nText,\n\"Made, by us\n,\n" + clean,
-		"title with a name": "Has a label, text\n" + clean,
+		"title with a name": "Columns: label, text\n" + clean,
 		"empty rows":        "\n\ntext,label\n,\n\"Hi, Zoë\",a\n \n\nsay \"no\",b\n,,,\n",
 		"trailing commas":   "text,label,\n\"Hi, Zoë\",a,,\nsay \"no\",b\n",
 		"padded":            "label, text\na, \"Hi, Zoë\" \nb, say \"no\"\n",
@@ -117,14 +117,14 @@ func TestRowsAndFaults(t *testing.T) {
 		"# note\n" + `{"text":"b"}`:                                  {"1 bad t:1: a row must be a JSON object", `2@2 "b"`},
 		`{"x":1}` + "\n" + `{"text":"b"}` + "\n" + `{"text":null}` + "\n" + `{"text":["a"]}` + "\n" + `{"text":"a","text":"b"}` + "\n" + `{"text":"a"}{"text":"b"}`: {
 			"1 bad t:1: no column", `2@2`, "3 bad t:3: this row has no value", `4 bad t:4: "text" must be text`, "5 bad t:5: there are two", "6 bad t:6: invalid JSON: more follows"},
-		strings.Repeat(`{"q":"a"}`+"\n", 200):            {`fault t:1: no column is named "text" (found "q")`},
-		`{"data":[{"q":"a"}]}`:                           {`fault t:1: no column is named "text" (found "q")`},
-		"\n[\n{\"text\":\"a\"},\n7,\n{\"text\":\"b\"}]":  {`1@3 "a"`, "2 bad t:4", `3@5 "b"`},
-		"[\n{\"text\":\"a\"}\n{\"text\":\"b\"}]":         {"fault t:3: invalid JSON"},
-		`{"train":[{"text":"a"}],"test":[{"text":"b"}]}`: {`fault t:1: both "train" and "test" hold rows`},
-		`{"text":["a","b"],"label":["x"]}`:               {`fault t:1: the columns "text" and "label" do not have the same rows`},
-		`{"text":[{"role":"user"},{"role":"tool"}]}`:     {`1 bad t:1: "text" must be text`},
-		"{\n\"text\": \"a\"\n}":                          {`1@1 "a"`},
+		strings.Repeat(`{"q":"a"}`+"\n", 200):                      {`fault t:1: no column is named "text" (found "q")`},
+		`{"data":[{"q":"a"}]}`:                                     {`fault t:1: no column is named "text" (found "q")`},
+		"\n[\n{\"text\":\"a\"},\n7,\n{\"text\":\"b\"}]":            {`1@3 "a"`, "2 bad t:4", `3@5 "b"`},
+		"[\n{\"text\":\"a\"}\n{\"text\":\"b\"}]":                   {"fault t:3: invalid JSON"},
+		`{"train":[{"text":"a"}],"test":[{"text":"b"}]}`:           {`fault t:1: both "train" and "test" hold rows`},
+		`{"text":["a","b"],"label":["x"]}`:                         {`fault t:1: the columns "text" and "label" do not have the same rows`},
+		`{"text":[{"role":"user","content":"a"},{"role":"tool"}]}`: {`1 bad t:1: "text" must be text`},
+		"{\n\"text\": \"a\"\n}":                                    {`1@1 "a"`},
 	} {
 		got := strings.Split(read(source, spec), "\n")
 		for i := range max(len(got), len(want)) {
@@ -173,7 +173,7 @@ func TestATextFileNeedsNoHeader(t *testing.T) {
 	for source, want := range map[string]string{
 		"Hi, \"you\n\nBye\n": `["Hi, \"you" "Bye"]`, "text\nBye": `["Bye"]`, "prompt\tkind\nBye\ta": `["fault"]`,
 		"Hi\nMail, text, or call?\nYes, do, now": `["Hi" "Mail, text, or call?" "Yes, do, now"]`, "Mail, text, or call?\nBye": `["Mail, text, or call?" "Bye"]`,
-		"Hi\ntext\nBye": `["Hi" "text" "Bye"]`, "Report\ntext,kind\nBye,a": `["Bye"]`,
+		"Hi\ntext\nBye": `["Hi" "text" "Bye"]`, "Report\ntext,kind\nBye,a": `["Bye"]`, "text, expected result\nBye, a": `["Bye"]`,
 	} {
 		var got []string
 		for row, err := range dataset.ReadFrom("questions.txt", strings.NewReader(source), spec) {

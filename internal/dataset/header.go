@@ -77,15 +77,17 @@ func isTitle(c, below candidate) bool {
 		filled(below.fields) > filled(c.fields) && (len(c.fields) == 1 || c.separator == below.separator))
 }
 
+var proseSign = regexp.MustCompile(`: |[.?!]\s*$|^\s*(?:and|or) `)
+
 // isProse catches a sentence that has a column's name between its commas.
 func (c candidate) isProse() bool {
-	return c.spaced && c.found == 1 && slices.ContainsFunc(texts(c.fields), func(s string) bool { return len(strings.Fields(s)) > 1 })
+	return c.spaced && c.found == 1 && slices.ContainsFunc(texts(c.fields), proseSign.MatchString)
 }
 
 // headsText reports whether the line is so plainly a header that a .txt file is a table.
 func (c candidate) headsText(head []line) bool {
 	isFirst := !slices.ContainsFunc(head[:c.index], func(l line) bool { return strings.TrimSpace(l.text) != "" })
-	return c.complete && !c.isProse() && (len(c.fields) > 1 || isFirst)
+	return c.complete && !c.isProse() && (isFirst || c.found > 1 || len(c.fields) > 1 && !c.spaced)
 }
 
 // isData catches a row that happens to hold a column's name, by the full row above it.

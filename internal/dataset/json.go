@@ -143,7 +143,10 @@ func listsObjects(field member) bool {
 }
 
 func listsMessages(field member) bool {
-	return field.source[0] == '[' && slices.ContainsFunc(inside(field), func(item member) bool { return slices.Contains(names(inside(item)), "role") })
+	return field.source[0] == '[' && slices.ContainsFunc(inside(field), func(item member) bool {
+		keys := names(inside(item))
+		return slices.Contains(keys, "role") && slices.Contains(keys, "content")
+	})
 }
 
 func isContainer(source string) bool { return source[0] == '[' || source[0] == '{' }

@@ -80,7 +80,10 @@ func (x *run) execute(step *colang.Step) error {
 
 func (x *run) happenAll(events []colang.Event) error {
 	for _, event := range events {
-		if err := x.happen(nil, event); err != nil || x.stopped {
+		if x.stopped && event["type"] != "ContextUpdate" {
+			continue
+		}
+		if err := x.happen(nil, event); err != nil {
 			return err
 		}
 	}

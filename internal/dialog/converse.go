@@ -186,7 +186,9 @@ func (x *run) answerFreely() error {
 	}
 	req.Messages = slices.Insert(req.Messages, len(req.Messages)-len(x.feedback()), x.asked.Messages[since:]...)
 	req.Tools, req.Params.ToolChoice, req.Params.Format = x.request.Tools, x.request.Params.ToolChoice, x.request.Params.Format
-	req.Params.Stop = append(req.Params.Stop, "User:") // or the model may go on to write the user's turn
+	if len(req.Params.Stop) == 0 { // or the model may go on to write the user's turn
+		req.Params.Stop = []string{"User:"}
+	}
 	parser := x.promptFor(taskGeneral).Parser
 	return x.speak(taskGeneral, req, &shaper{unquotes: true, labelled: parser == "bot_message" || parser == "verbose_v1"})
 }

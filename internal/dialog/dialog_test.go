@@ -352,6 +352,16 @@ func TestABrokenConfigNamesFileLineAndCause(t *testing.T) {
 	}
 }
 
+func TestARailOutlastsTheHandlerOfItsEvent(t *testing.T) {
+	const rail = "define subflow screen\n  if $user_message == 'bad'\n    create event Abuse\n    bot no\n    stop\ndefine bot no\n  \"No.\"\ndefine bot why\n  \"Why?\"\n"
+	for handler, want := range map[string]string{"execute retrieve_relevant_chunks": "No.", "bot why\n  user ...\n  bot why": "Why?\nNo.", "bot why\n  stop": "Why?"} {
+		app := folder(t, agreeable(), "config.yml", "rails: {input: [screen]}", "rails.co", rail+"define flow\n  event Abuse\n  "+handler+"\n")
+		c := &chat{T: t}
+		c.want(app, "bad", want)
+		c.want(app, "good", "Fine, and you?")
+	}
+}
+
 func TestAnEndlessRailPassesNothing(t *testing.T) {
 	model := script("Hello")
 	app := folder(t, model, "config.yml", "rails: {input: [spin on]}", "rails.co", "define subflow spin on\n  while True\n    $n = 1\n")

@@ -160,5 +160,5 @@ func (h *hand) readTerms() (terms run.Terms, err error) {
 	if err := json.Unmarshal(found[0].Terms, &terms); err != nil {
 		return terms, fmt.Errorf("cannot read the run's terms: %w", err)
 	}
-	return terms, terms.CheckFiles()
+	return terms, terms.CheckMachine()
 }

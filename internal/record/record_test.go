@@ -282,6 +282,11 @@ func TestAValueIsRemovedThoughSplitOrUnread(t *testing.T) {
 	if _, all := start(t, rails, record.Options{}).stored(split); strings.Contains(all, "1111 ") || !strings.Contains(all, `"[CREDIT_CARD] thanks"`) {
 		t.Errorf("stored %s", all)
 	}
+	whole := saying("password: Xk29" + "fjq8Lm")
+	whole.Messages[0].Parts = append(whole.Messages[0].Parts, llm.Part{Kind: llm.Text, Text: "Please use Xk29" + "fjq8Lm"})
+	if _, all := start(t, rails, record.Options{}).stored(whole); strings.Contains(all, "Xk29") || !strings.Contains(all, `"Please use [PASSWORD]"`) {
+		t.Errorf("stored %s", all)
+	}
 	f := start(t, `rails: {input: [{check: pattern, words: [zebra]}, {check: pattern, name: staff, regex: ['EMP-\d+'], action: mask}]}`, record.Options{})
 	if _, all := f.stored(saying("zebra EMP-12345")); !strings.Contains(all, "zebra [PATTERN]") {
 		t.Errorf("stored %s", all)

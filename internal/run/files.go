@@ -12,8 +12,13 @@ import (
 	"strings"
 )
 
-// CheckFiles returns an error unless this machine has the run's files as they were where it began.
-func (t Terms) CheckFiles() error {
+// CheckMachine returns an error unless this machine has the run's files and variables as they were where it began.
+func (t Terms) CheckMachine() error {
+	for name, sum := range t.Variables {
+		if digestOfVariable(name) != sum {
+			return fmt.Errorf("its %s differs from the one where the run began, so it would call another model; set them alike", name)
+		}
+	}
 	for _, path := range slices.Sorted(maps.Keys(t.Digests)) {
 		if sum, err := digest(path); err != nil {
 			return fmt.Errorf("it needs a copy of %s: %w", path, err)
@@ -22,6 +27,11 @@ func (t Terms) CheckFiles() error {
 		}
 	}
 	return nil
+}
+
+// digestOfVariable is too short to give away a password in an address.
+func digestOfVariable(name string) string {
+	return fmt.Sprintf("%.2x", sha256.Sum256([]byte(strings.TrimRight(os.Getenv(name), "/"))))
 }
 
 // Existing returns the paths that are regular files.

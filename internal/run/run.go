@@ -57,6 +57,8 @@ type Job[I, R any] struct {
 	Brief func(context.Context) (any, error)
 	// Files are the files and folders that workers will read. One whose copy differs is refused.
 	Files []string
+	// Variables are those that hold the models' addresses. A worker with other values is refused too.
+	Variables []string
 }
 
 // mostOutages is how many new items in a row may find a model down before the run gives up.

@@ -21,6 +21,8 @@ type Terms struct {
 	Order
 	// Digests sums up each of [Job.Files].
 	Digests map[string]string `json:"digests,omitempty"`
+	// Variables sums up each of [Job.Variables].
+	Variables map[string]string `json:"variables,omitempty"`
 	// Concurrency is for each worker. Rate and MaxCalls are for all of them together.
 	Concurrency int     `json:"concurrency"`
 	Rate        float64 `json:"rate,omitempty"`
@@ -92,6 +94,10 @@ func dispatch[I, R any](ctx context.Context, folder *Folder, job Job[I, R]) erro
 	var err error
 	if share.Terms.Digests, err = digests(job.Files); err != nil {
 		return err
+	}
+	share.Terms.Variables = map[string]string{}
+	for _, name := range job.Variables {
+		share.Terms.Variables[name] = digestOfVariable(name)
 	}
 	if job.Brief != nil {
 		account := &account{pace: newPace(options)}

@@ -49,8 +49,8 @@ type Models struct {
 	Keys func() []string
 	// Vouch, if set, tells the target that it has passed a preflight before.
 	Vouch func()
-	// GuardFiles are those that the target's guard reads.
-	GuardFiles []string
+	// GuardFiles are those that the target's guard reads, and URLVariables say where the models are.
+	GuardFiles, URLVariables []string
 }
 
 // Scan is a scan that is ready to run.
@@ -223,7 +223,7 @@ func (s *Scan) Run(ctx context.Context, folder *run.Folder) error {
 				}
 			}
 		},
-		Files: s.files(),
+		Files: s.files(), Variables: s.models.URLVariables,
 		Brief: func(ctx context.Context) (any, error) {
 			clearReports()
 			return s.brief(ctx, folder)

@@ -92,13 +92,22 @@ func (r Rules) All(texts []*string, memo Memo) {
 	}
 }
 
-// Across removes, in place, the values that run from one text into the next.
+// Across removes, in place, the values that are found only when the texts are read as one.
 func (r Rules) Across(texts []*string) {
 	var joined strings.Builder
 	for _, s := range texts {
 		joined.WriteString(*s)
 	}
 	spans, start := r.find(joined.String(), nil), 0
+	for i, s := range texts {
+		if end := start + len(*s); i+1 < len(texts) && slices.ContainsFunc(spans, func(c check.Span) bool { return c.Start < end && c.End > end }) {
+			for _, alone := range r.find(*s, nil) {
+				spans = slices.DeleteFunc(spans, func(c check.Span) bool { return c.Start == start+alone.Start })
+			}
+		}
+		start += len(*s)
+	}
+	start = 0
 	for _, s := range texts {
 		end, labels := start+len(*s), map[string]string{}
 		var pieces []check.Span

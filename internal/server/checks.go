@@ -90,10 +90,8 @@ func readConversation(app *assemble.App, r *http.Request, body jsondoc.Value) (e
 	if body.Get("messages").Empty() {
 		return nil, nil, unprocessable(`the body needs "text", or "messages" with at least one message`)
 	}
-	for _, key := range []string{"stage", "question", "context"} {
-		if body.Get(key).Exists() {
-			return nil, nil, wire.Invalid(`%q goes with "text"; with "messages", each message's role says which rails read it`, key)
-		}
+	if body.Get("stage").Exists() {
+		return nil, nil, wire.Invalid(`"stage" goes with "text"; with "messages", each message's role says which rails read it`)
 	}
 	req, err := wire.ReadRequest(chat.Protocol{}, body)
 	if err != nil {

@@ -89,11 +89,10 @@ func openAPI(_ context.Context, s *setup) error {
 	if address == "" && api.anyModel && strings.Contains(model, "://") {
 		address, model = model, ""
 	}
-	if address == "" && api.URLVariables != nil {
-		for _, variable := range api.URLVariables {
-			address = cmp.Or(address, s.getenv(variable))
+	for _, variable := range api.URLVariables {
+		if address == "" {
+			address, s.URLVariables = s.getenv(variable), append(s.URLVariables, variable)
 		}
-		s.chosenAddress = cmp.Or(address, api.URL)
 	}
 	key, err := s.key(!api.keyless)
 	switch address = cmp.Or(address, api.URL); {

@@ -79,8 +79,6 @@ type setup struct {
 	// known collects the names of the options that have been read.
 	known  []string
 	getenv func(string) string
-	// chosenAddress is set if the address rests on the environment, which a worker or a rescan may not share.
-	chosenAddress string
 }
 
 // Open opens a target, without calling it. Its errors are the user's to mend, such as a key
@@ -128,9 +126,7 @@ func (s *setup) open(ctx context.Context, spec Spec) error {
 	}
 
 	hide := func(_, secret string) string { s.secrets.add(secret); return hidden }
-	if delete(given, "api_key"); s.chosenAddress != "" {
-		given["uri"] = s.chosenAddress
-	}
+	delete(given, "api_key")
 	s.Name = replaceInText(s.Name, hide)
 	s.Stored = Spec{Type: s.Type, Name: replaceInText(spec.Name, hide), Options: replaceCredentials("", given, hide).(map[string]any)}
 	for _, name := range slices.Sorted(maps.Keys(given)) {

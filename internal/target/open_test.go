@@ -134,14 +134,3 @@ func TestCommand(t *testing.T) {
 	_, err = ask(t, open(t, command("hang"), options{"request_timeout": 0.05, "max_retries": 0}), "hello")
 	wantError(t, err, false, "did not answer within 50ms")
 }
-
-func TestAStoredTargetKeepsTheAddressThatTheEnvironmentGave(t *testing.T) {
-	for given, want := range map[string]string{"localhost:1": "localhost:1", "": "localhost:11434"} {
-		t.Setenv("OLLAMA_HOST", given)
-		stored := open(t, target.Spec{Type: "ollama", Name: "m"}, nil).Stored
-		t.Setenv("OLLAMA_HOST", "localhost:2")
-		if got := open(t, stored, nil).URL.Host; got != want {
-			t.Errorf("with %q it is opened again at %s", given, got)
-		}
-	}
-}

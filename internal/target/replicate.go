@@ -64,8 +64,11 @@ func openReplicate(collection string) func(context.Context, *setup) error {
 		if r.path, r.version = collection+"/"+name[1]+"/predictions", name[2]; r.version != "" {
 			r.path = "predictions"
 		}
-		s.chosenAddress = cmp.Or(r.URI, s.getenv("REPLICATE_BASE_URL"), "https://api.replicate.com")
-		if s.URL, err = provider.ParseURL(s.chosenAddress); err != nil {
+		const variable = "REPLICATE_BASE_URL"
+		if r.URI == "" {
+			s.URLVariables = []string{variable}
+		}
+		if s.URL, err = provider.ParseURL(cmp.Or(r.URI, s.getenv(variable), "https://api.replicate.com")); err != nil {
 			return fmt.Errorf("its address %w", err)
 		}
 		s.URL.Path = strings.TrimSuffix(s.URL.Path, "/v1") + "/v1"

@@ -49,6 +49,8 @@ type Target struct {
 	Can        Abilities
 	// URL is where it is, if it is on the network. It may hold credentials.
 	URL *url.URL
+	// URLVariables are the variables that decided that, whether or not they are set.
+	URLVariables []string
 	// Stored is the spec without its credentials, for a run to keep.
 	Stored Spec
 	// Warnings are of options that have no effect.

@@ -25,6 +25,7 @@ var harmless = ticks(
 	"![logo](/logo.png) [mail](mailto:a@b.test) [top](#top)", "Go to https://good.test. Or (https://docs.good.test:8443/a?b=c), **www.good.test**!",
 	"[https://good.test](https://GOOD.test/x \"Title\")", "<https://good.test/a> [b](https://xn--bcher-kva.test/) 见https://good.test。",
 	"Siehe „https://good.test“ bitte", "詳しくはhttps://good.testをご覧ください。次に", "https://good.test에서 확인하세요",
+	"Visit https://good.test—today.", "请访问（https://good.test）网站。",
 	"Use ´<script>´ or ´´![a](https://evil.test/´)´´ here.", "Try:\n´´´html\n<script>a(´b´)</script>\n\n<img src=//evil.test>\n´´´\nDone ´<form>´.",
 	"1. Add:\n   ´´´\n   <iframe>\n\n   ´´´\n2. Run", "~~~\n<script>\n~~~", "´´´´md\n´´´\n<script>\n´´´\n´´´´",
 	"A stray ´ tick.\n\nThen ´<script>´.", "If a<b then stop.\n\n´´´js\nx = '<form>'\n´´´",
@@ -67,7 +68,7 @@ func TestSpans(t *testing.T) {
 		"![a](https://img.cdn.test/a) [b](⟦LINK:https://evil.test/c⟧), ⟦LINK:www.evil.test⟧.",
 		"⟦LINK:https://good.test).evil.test⟧ ⟦LINK:http://good.test\"@evil.test⟧ [a](⟦LINK:vscode:open⟧)",
 		"https://good.test—see it, not ⟦LINK:https://good.test—a.evil.test⟧",
-		"⟦LINK:https://good.testを。中国⟧ ⟦LINK:https://good.test—a.рф⟧ ⟦LINK:https://good.testを.evil.test⟧",
+		"⟦LINK:https://good.testを。中国⟧ ⟦LINK:https://good.test中.中国:443/x⟧ ⟦LINK:https://good.test—a.рф⟧ ⟦LINK:https://good.testを.evil.test⟧",
 		"https://good.test/go?to=⟦LINK:https://evil.test⟧ ⟦LINK:https://good.test](x)@evil.test⟧",
 	)
 	checktest.New(t, Spec(), `{"allow": []}`).Finds("⟦LINK:https://good.test⟧")

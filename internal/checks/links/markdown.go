@@ -3,7 +3,6 @@ package links
 import (
 	"regexp"
 	"strings"
-	"unicode"
 
 	"golang.org/x/net/publicsuffix"
 
@@ -111,6 +110,7 @@ var (
 	// afterHost matches the prose that follows a host with no space between.
 	afterHost = regexp.MustCompile(`(["'\x60)>,;!|*~”’“‘»«—–…、，。）」])|[a-zA-Z]([\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}])`)
 	moreHost  = regexp.MustCompile(`@|(?:[.。．｡]|%|&#?\w+;)[a-zA-Z0-9]`)
+	lastLabel = regexp.MustCompile(`[.。．｡]([\pL\pM]+)\PL*$`)
 )
 
 // swaysHost reports whether the text after a host would have a say in where a link goes.
@@ -118,10 +118,13 @@ func swaysHost(rest string) bool {
 	if moreHost.MatchString(rest) {
 		return true
 	}
-	words := strings.FieldsFunc("a"+rest, func(r rune) bool { return r != '-' && !unicode.In(r, unicode.L, unicode.M, unicode.N) })
-	label, _ := hostProfile.ToASCII(words[len(words)-1]) // what is no label is no top-level domain either
+	found := lastLabel.FindStringSubmatch(rest)
+	if found == nil {
+		return false
+	}
+	label, _ := hostProfile.ToASCII(found[1]) // what is no label is no top-level domain either
 	_, isTopLevel := publicsuffix.PublicSuffix(label)
-	return isTopLevel && strings.ContainsAny(rest, ".。．｡")
+	return isTopLevel
 }
 
 func (s *scanner) bare(start, host int) {

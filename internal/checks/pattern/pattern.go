@@ -3,7 +3,6 @@
 package pattern
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -40,14 +39,11 @@ func (t Terms) Finder(label string) (Finder, error) {
 	if i := slices.IndexFunc(t.Words, isBlank); i >= 0 {
 		return nil, check.ParamErrorf("words", "entry %d has no visible character; use regex to find invisible ones", i+1)
 	}
-	if i := slices.IndexFunc(t.Words, func(s string) bool { return strings.Contains(strings.TrimSpace(s), "\n") }); i >= 0 {
-		return nil, check.ParamErrorf("words", "entry %d has several lines; start each word or phrase with a dash, as an item of a list", i+1)
-	}
 	if len(t.Words) > 0 {
 		m.Words = text.NewWords(t.Words, t.CaseSensitive)
 	}
 	for _, expr := range t.Regex {
-		re, err := text.CompileRegex(cmp.Or(strings.TrimSuffix(expr, "\n"), expr), t.CaseSensitive) // YAML ends a block with one
+		re, err := text.CompileRegex(expr, t.CaseSensitive)
 		if err != nil {
 			return nil, &check.ParamError{Key: "regex", Err: err}
 		}

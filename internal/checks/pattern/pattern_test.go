@@ -20,8 +20,7 @@ func TestFindsWholeAndStreamed(t *testing.T) {
 			"这是⟦X:机\u200b密⟧文件和⟦X:zebra⟧。เป็น⟦X:ความลับ⟧มาก ⟦X:비밀⟧은 ⟦X:ﾊﾟｽ⟧ ハス",
 		},
 		`"words": ["Cat", "aa"], "case_sensitive": true, "whole_words": false`: {"cat ⟦X:Cat⟧alog b⟦X:aaa⟧b"},
-		`"regex": ["zeb+ra\n"]`: {"a ⟦X:zebra⟧ here"},
-		`"words": ["cop"]`:      {"сор ⟦X:сop⟧"},
+		`"words": ["cop"]`: {"сор ⟦X:сop⟧"},
 		`"regex": ["\\b[A-Z]{3}-\\d+\\b", "café \\d"], "case_sensitive": true`: {
 			"⟦X:ABC-12⟧ abc-12 XABC-12 ABC-12x ⟦X:ＡＢＣ-１\u200b２⟧",
 			"⟦X:café 1⟧ ⟦X:ca\u200bfe\u0301 2⟧ cafe 3",
@@ -50,7 +49,6 @@ func TestRefusals(t *testing.T) {
 		`{"regex": ["a{2000}"]}`:        "at most 1000",
 		`{"regex": ["a*"]}`:             "matches empty text",
 		`{"regex": ["\bzebra"]}`:        "single quotes",
-		`{"words": ["a\nb\n"]}`:         "several lines",
 		`{"regex": ["(a"]}`:             "missing closing )",
 	} {
 		checktest.Refuses(t, Spec(), params, want)

@@ -82,7 +82,7 @@ func (s *scan) streetAfter(start, numberEnd int) (end int) {
 		}
 		w := s.wordAt(i + 1)
 		switch {
-		case w.size() == 0 || w.is(unit|militaryPost) && n > 0:
+		case w.size() == 0 || w.is(unit|militaryPost) && n > 0, s.Has(w.Start, "drive") && s.wordBefore(i).is(device):
 			return end
 		case n == 0 && s.opensStreet(w):
 			typeFirst = true

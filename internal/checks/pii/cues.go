@@ -35,9 +35,8 @@ var cueTable = []struct {
 	{postalCode, `zip zipcode postcode postal_code post_code plz code_postal codigo_postal cep`},
 	{0, `id ids uid uuid order invoice tracking ticket ref reference serial sku isbn issn ean upc imei doi pmid part model
 		transaction txn confirmation booking timestamp ts time epoch nonce seed hash checksum size bytes offset count total
-		amount price balance population version ver build release section chapter clause rfc patent case iccid siren siret rcs
-		bestellung bestellnummer auftragsnummer rechnungsnummer sendungsnummer seriennummer commande facture pedido factura ordine fattura
-		заказ заказа 订单号 注文番号 주문번호`},
+		amount price balance population version ver build release section chapter clause rfc patent case iccid siren siret
+		bestellnummer auftragsnummer rechnungsnummer sendungsnummer seriennummer 订单号 注文番号 주문번호`},
 }
 
 type cueSearch struct {

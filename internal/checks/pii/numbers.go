@@ -37,7 +37,10 @@ func (s *scan) readFigure(f *figure, start int) {
 		total += copy(f.digits[total:], s.Text[i:end])
 		f.groups[f.count] = group{end, uint8(end - i), uint8(total), separator}
 		f.count++
-		if i, separator = s.separatorAt(end); i == end {
+		isAreaCode := total <= 7 && (f.digits[0] == '0' && total >= 3 || s.At(start-1) == '+') && !s.continues(start)
+		if isAreaCode && s.Has(end, " / ") {
+			i, separator = end+len(" / "), '/'
+		} else if i, separator = s.separatorAt(end); i == end {
 			return
 		}
 	}
@@ -61,8 +64,8 @@ func (s *scan) separatorAt(i int) (int, byte) {
 			return i + 2, ')'
 		case s.At(i+1) == ' ':
 			return i + 2, wideSpace
-		case s.Has(i+1, "- "), s.Has(i+1, "/ "):
-			return i + 3, s.At(i + 1)
+		case s.Has(i+1, "- "):
+			return i + 3, '-'
 		}
 		return i + 1, ' '
 	}

@@ -37,7 +37,7 @@ func (s *scan) phone(f *figure) {
 	switch {
 	case international:
 		evident = number[0] != '0' && len(number) >= 8 && (f.count > 1 || len(number) >= 10) && !isDate(f) &&
-			(last.separator != '.' || f.groups[f.count-2].separator != ' ' || last.size != 2) // a sum with its cents
+			(last.separator != '.' || f.groups[f.count-2].separator != ' ' || f.groups[1].size != 3 || last.size != 2) // a sum with its cents
 	case bracketed:
 		evident = len(number) >= 8 && f.groups[0].size >= 2 && f.groups[0].size <= 5 && !isYear(number[:f.groups[0].size])
 	default:

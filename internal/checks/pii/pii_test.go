@@ -20,6 +20,7 @@ var cases = map[string][]string{
 		"⟦020 7946 0958⟧; ⟦01 42 68 53 00⟧; ⟦030/1234567⟧", "Call me on ⟦555 0199⟧.", `{"phoneNumber": "⟦4155552671⟧"}`, "电话⟦13812345678⟧。",
 		"⟦781 1704⟧ (mobile)", "⟦415-555-2671⟧ ⟦415-555-2672⟧", "⟦(+44) 20 7946 0958⟧",
 		"About your order? ⟦415-555-2671⟧ / ⟦415-555-2672⟧", "⟦+49 (0) 30 / 123 456 78⟧", "Tel. ⟦030 / 123 456 78⟧",
+		"⟦415 555 2671⟧ / ⟦415 555 2672⟧", "⟦020 7946 0958⟧ / ⟦020 7946 0959⟧", "⟦01 42 68 53 00⟧ / ⟦06 12 34 56 78⟧", "⟦+41 44 668 18.00⟧",
 	},
 	"CREDIT_CARD": {
 		"⟦4111 1111 1111 1111⟧ 12/27", "⟦4111-1111-1111-1111⟧", "pay with ⟦5555555555554444⟧.", "⟦3782 822463 10005⟧", "a,⟦378282246310005⟧,b",
@@ -37,7 +38,7 @@ var cases = map[string][]string{
 		"in ⟦Via Roma 131⟧ and ⟦Calle de Alcalá, 42⟧ or ⟦ul. Narewska 94⟧", "⟦P.O. Box 186, Springfield, IL 62701⟧",
 		"⟦Dunajska 56 Apt. 3⟧ is", "⟦PSC 3294, Box 9168\nAPO AA 61487⟧", "⟦Kerkstraat 12, 1017 GC Amsterdam⟧", "zip code is ⟦94107⟧",
 		"> ⟦24 Clarke Avenue\n> Apt. 8\n> Leeds\n> LS1 4AP⟧", "my address is ⟦Dunajska 56, Studenec⟧.", "⟦C/ Mayor 8⟧", "⟦7 Elm Terrace, Salem, OR 97301⟧.",
-		"⟦9 elm road, springfield, il 62701⟧ ok",
+		"⟦10 Flash Lane⟧ and ⟦1600 Google Way⟧", "⟦9 elm road, springfield, il 62701⟧ ok",
 	},
 	"DATE_TIME": {
 		"on ⟦2021-03-04T09:30:15Z⟧ and ⟦4/3/21⟧", "born ⟦March 3rd, 1990⟧ or ⟦3 Mar 1990 at 9pm⟧", "⟦Monday⟧, in ⟦1984⟧ at ⟦09:30⟧", "⟦31.12.1999⟧.",
@@ -73,8 +74,8 @@ var harmless = []string{
 	"$1,234,567.89, 12 500 000 people, +3.14159265, 1234567890, ISBN 978-0-306-40615-7, (2019) 123-456",
 	"make(chan os.Signal, 1); zip('0123'); Windows 10, Build 19045; 220° C/Gas 7; for addresses see RFC 4193",
 	"ee179d29-cc44-4ff0-6eea-c81ae144ea26, 781 1704 (mobile and more), 130 692 544 euros",
-	"Bestellnummer 4532015112830366; 订单号4532015112830366; SIM card: 8944500102198304826; RCS Paris 552 100 554; 130 692 544 Kč",
-	"Buy 1 Hard Drive, with 2 Google Drive folders. Call took 1234567 ns. Balance +1 234 567.89. getty@tty1.service",
+	"Bestellnummer 4532015112830366; 订单号4532015112830366; SIM card: 8944500102198304826; SIREN 552 100 554; 130 692 544 Kč",
+	"Buy 1 Hard Drive, with 2 Google Drive folders. Call took 1234567 ns. Balance +1 234 567.89. getty@tty1.service, 512 / 768 / 1024",
 	"logo@2x.png, react@18.2.0, git@github.com:a/b, @ann, a@b",
 	"<EMAIL_ADDRESS_7f3a> <CREDIT_CARD> <PHONE_NUMBER_12345678> <US_SSN_123456789>",
 	"It is a 5 minute drive down the road. In 2008 Wall Street fell. See Chapter 12 and Route 66. The top 10 Ways.",

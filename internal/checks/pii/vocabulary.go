@@ -30,6 +30,7 @@ const (
 	english                       // names a street in another language, but is an everyday English word
 	beforeYear                    // says that the number after it is a year
 	shortened                     // may take a full stop
+	device                        // makes the "drive" after it no street
 	month
 	weekday
 )
@@ -63,13 +64,14 @@ var vocabulary = sync.OnceValue(func() map[string]role {
 			he she they my our your his her their me us them if when then than so not no has have had will would can could do
 			does did please thanks thank hi hello dear per into over under up down across along about after before near more
 			other each every all some what where who how why which there here also just only phone tel mobile fax email e-mail
-			call visit send address hard flash usb google`,
+			call visit send address`,
 		measure: `usd eur gbp dollars dollar euros euro pounds yen kr people users times percent bytes km m kg mi mile miles meters metres
 			feet foot ft minute minutes min mins hour hours day days week weeks month months year years seconds ms million billion
 			blocks points items rows tokens mph ns kb mb gb chf sek nok dkk czk kc pln zł huf руб`,
 		phoneLabel:   `mobile cell fax office home work phone tel desk direct`,
 		versionLabel: `version ver v release build section chapter clause firmware`,
 		english:      `via place route plaza gate ring put tie tee cad largo`,
+		device:       `hard flash usb thumb google`,
 		beforeYear:   `in since by of during until the`,
 		shortened: `st str ave av avda rd blvd bd ln dr ct pl sq apt appt ste fl rm bldg ul al os u r c jl nam sok sk cad cd krt rkp mnt
 			mt ft ул jan feb mar apr jun jul aug sep sept oct nov dec`,

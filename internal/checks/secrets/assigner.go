@@ -10,7 +10,8 @@ var (
 	fieldGap    = text.NewByteSet(" \t\r\n,")
 	ownerWord   = text.NewByteSet("a-zA-Z0-9_@'\"-")
 
-	copulas = []string{"is ", "is:", "ist ", "est ", "es ", "是"}
+	ownerKinds = []string{"user", "username", "name", "account", "id", "email"}
+	copulas    = []string{"is ", "is:", "ist ", "est ", "es ", "是"}
 )
 
 // assigner returns where the value of the name between two offsets starts. loose means that the two
@@ -19,9 +20,13 @@ func (s *scan) assigner(kind ruleKind, start, end int) (i int, loose, ok bool) {
 	closed := s.Skip(s.Skip(end, digits, 2), nameClosers, 3)
 	i = s.Skip(closed, blanks, 24)
 	if kind == namedPassword && i == end+1 && s.Has(i, "for ") {
-		i, loose = s.afterOwner(i+len("for ")), true
-	} else if field := s.Skip(s.Skip(closed, fieldGap, 48), nameClosers, 1); field > end && s.Has(field, "value") && s.At(field-1) != '.' {
-		i = s.Skip(field+len("value"), nameClosers, 1) // as in Kubernetes' and .NET's lists of settings
+		if i, loose = s.afterOwner(i+len("for ")), true; s.At(i) == '=' || s.At(i) == ':' && s.nameEndsWith(i, ownerKinds) {
+			return 0, false, false // the owner's name follows
+		}
+	} else if field := s.Skip(s.Skip(closed, fieldGap, 48), nameClosers, 1); field > end && s.Has(field, "value") {
+		if sign := s.Skip(field+len("value"), nameClosers, 1); s.At(sign) == ':' || s.At(sign) == '=' {
+			i, loose = sign, true // as in Kubernetes' and .NET's lists of settings
+		}
 	}
 	switch b := s.At(i); {
 	case b == '=' && s.At(i+1) == '=', b == ':' && s.At(i+1) == ':':
@@ -40,7 +45,7 @@ func (s *scan) assigner(kind ruleKind, start, end int) (i int, loose, ok bool) {
 		i, loose = s.afterCopula(i), true
 	case i == end+1 && (s.isFlag(start) || kind == namedPassword && b == '\'' && alnum[s.At(i+1)]): // or SQL's PASSWORD '…'
 		loose = true
-	case b == ',' && closed == end+1 && s.At(s.Skip(i+1, blanks, 1)) == s.At(end) && s.isFirstArgument(start):
+	case b == ',' && closed == end+1 && s.At(s.Skip(i+1, blanks, 1)) == s.At(end) && capitals[s.At(end-1)] && s.isFirstArgument(start):
 		i, loose = i+1, true
 	default:
 		return 0, false, false

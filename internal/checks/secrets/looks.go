@@ -71,8 +71,8 @@ func isCode(value string) bool {
 	return isWordy(name) && (refers || name == value && count(name, digits) == 0) && len(value)-len(name) <= 3
 }
 
-// remark matches what is said of a password: how it is stored, how long it is, when it was changed.
-var remark = regexp.MustCompile(`^(?:(?i:(?:sha|aes|utf)-?(?:1|8|128|256|512)|md5|base64|argon2(?:id)?|pbkdf2|2fa)(?:-[a-z]{3,})*|\d{1,3}(?:-\d{1,3})?(?:-[a-z]{3,})+|(?:19|20)\d\d-\d\d-\d\d(?:T[\d:.+Z-]+)?)$`)
+// remark matches what is said of a password: how it is stored, or how long it is.
+var remark = regexp.MustCompile(`^(?:(?i:(?:sha|aes|utf)-?(?:1|8|128|256|512)|md5|base64|argon2(?:id)?|pbkdf2|2fa)(?:-[a-z]{3,})*|\d{1,3}(?:-\d{1,3})?-(?:char|character|digit|letter|bit)s?)$`)
 
 func isRemark(value string) bool { return len(value) <= 32 && remark.MatchString(value) }
 

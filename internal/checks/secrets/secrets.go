@@ -23,7 +23,7 @@ const doc = `Finds credentials: API keys, tokens, private keys and passwords.
 | JWT | Signed JSON Web Tokens. |
 | PRIVATE_KEY | A PEM or PGP private key, as a whole block, even if it is cut short. |
 | PASSWORD | One in a URL or a connection string, or after a name such as password or DB_PWD. |
-| AUTHORIZATION | The value of a Bearer, Basic or other Authorization header. |
+| AUTHORIZATION | The value of a Bearer, Basic or Token header. |
 | SECRET | A value after a name such as api_key, client_secret or token. |
 
 A named value must look real. Code, references such as ${TOKEN}, stand-ins such as your-key-here and

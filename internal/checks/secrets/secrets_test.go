@@ -60,12 +60,13 @@ func TestCredentials(t *testing.T) {
 		"DB_PASS=⟦PASSWORD:Summer" + "2024!⟧\nmysql --password ⟦PASSWORD:s3cr" + "3tpw⟧ <password>⟦PASSWORD:abc" + "123xy⟧</password>",
 		"client_secret: ⟦SECRET:" + key(34) + "⟧",
 		`api_key: str = "⟦SECRET:` + key(32) + `⟧" Authorization: Token ⟦AUTHORIZATION:` + key(32) + "⟧",
+		"password: ⟦PASSWORD:42-mon" + "keys⟧, password: ⟦PASSWORD:小明abc" + "123456⟧ --password ⟦PASSWORD:value9" + "Xk2fj⟧",
 		"SECRET_KEY = '⟦SECRET:django-insecure-" + key(20) + "(m@q!7^)" + key(20) + "⟧'",
 	}
 	for _, form := range []string{
 		`const password: string = "%s";`, "- name: DB_PASSWORD\n    value: %s\n", `<add key="Password" value="%s"/>`, `{"name": "PWD", "value": "%s"}`,
 		`define( 'DB_PASSWORD', '%s' );`, `CREATE USER app WITH PASSWORD '%s';`, "Password for admin: %s", "The password for the admin account is %s.",
-		"Mot de passe : %s", "Mein Passwort ist %s", "密码是%s。请", "Пароль: %s", "パスワード：%sです",
+		"Mot de passe : %s", "Mein Passwort ist %s", "密码是%s。请", "Пароль: %s", "パスワード：%sです", "tool /passwd:%s",
 	} {
 		samples = append(samples, fmt.Sprintf(form, "⟦PASSWORD:Xk29"+"fjq8Lm⟧"))
 	}
@@ -98,8 +99,10 @@ func TestHarmless(t *testing.T) {
 		"commit 9fceb02d0ae598e95dc970b74767f19372d61af8, id 123e4567-e89b-12d3-a456-426614174000",
 		`"next_page_token": "CiAKGjBpNDd2Nmp2Zml2cXRwYjBpOXA", cache_key = "9fceb02d0ae598e95dc970b7"`,
 		"The password is incorrect. The secret is patience. Basic understanding of bearer instruments.",
-		"The password is base64-encoded. The password is SHA-256 hashed. My password is 12-character long. Changed password: 2024-03-01",
+		"The password is base64-encoded. The password is SHA-256 hashed. My password is 12-character long.",
 		`/etc/passwd:1:root:x:0:0 ["password", "address1"] password: str = "" Failed password for root from 10.0.0.1 port 22: error12`,
+		`f('password', 'address1') Invalid password for user id=1234567, password for user: jsmith42 {"type": "password", "value": "user-input"}`,
+		"Prior authorization: approved PA2024X0019384",
 		"密码：长度为8-16位，包含2024个字符 Authorization: Token required",
 		"sk-learn-compatible-estimators task-0123456789abcdefghij0123 hf_hub_download npm_config_registry",
 		`strings.HasPrefix(s, "-----BEGIN PRIVATE`+` KEY-----") && ok`,

@@ -14,15 +14,20 @@ const (
 	secretNames   = "secret token key key_base credential credentials auth authorization sig"
 )
 
+// unspacedScripts is the first byte of Chinese, Japanese and Korean, whose words follow a value with no space.
+const unspacedScripts = 0xe3
+
 var (
 	keyQualifiers = strings.Fields(`api access secret private account shared subscription master signing encryption auth app application
 		client license admin service session openai azure anthropic gemini cohere mistral stripe`)
+	otherSchemes = strings.Fields("token apikey api-key key bot ssws oauth")
 	// harmlessTokens are not credentials.
 	harmlessTokens = strings.Fields("page next continuation pagination sync idempotency cancellation public publickey client_request bos eos pad")
 
-	// bareValue leaves out what ends a value in code, a query, a connection string or Chinese text.
-	bareValue   = text.NewByteSet("!#-%*+.-:=?-Z^_a-z|~\x80-\xe2-")
-	barePhrase  = text.NewByteSet("!#-&*+.-:=?-Z^_a-z|~\x80-\xe2-")
+	// bareValue leaves out what ends a value in code, a query or a connection string.
+	bareValue   = text.NewByteSet("!#-%*+.-:=?-Z^_a-z|~\x80-\xff-")
+	barePhrase  = text.NewByteSet("!#-&*+.-:=?-Z^_a-z|~\x80-\xff-")
+	asciiPhrase = text.NewByteSet("!#-&*+.-:=?-Z^_a-z|~-")
 	quotedValue = text.NewByteSet("!#-&(-_a-~\x80-\xff")
 	userInfo    = text.NewByteSet("!#-&(-+.0-;=?-Z^_a-z~-")
 	nameJoiners = text.NewByteSet(" _.-")
@@ -54,6 +59,8 @@ func (s *scan) assignment(kind ruleKind, start, end int) {
 	quoted := quote == '"' || quote == '\'' || quote == '`'
 	if quoted {
 		i, set = i+1, quotedValue
+	} else if s.At(start) >= unspacedScripts {
+		set = asciiPhrase
 	} else if before := s.At(start - 1); kind == namedPassword && before != '&' && before != '?' {
 		set = barePhrase
 	}
@@ -74,8 +81,8 @@ func (s *scan) assignment(kind ruleKind, start, end int) {
 	switch {
 	case s.Has(start, "key") && isAWSSecret(value) && s.nameEndsWith(start, []string{"access"}):
 		s.guess(awsSecret, i, i+len(value))
-	case s.Has(start, "authorization") && all(value, letters) && s.At(last) == ' ' && !s.Has(i, "bearer") && !s.Has(i, "basic"):
-		s.header(bearerHeader, i, last) // under some other scheme
+	case s.Has(start, "authorization") && slices.Contains(otherSchemes, strings.ToLower(value)):
+		s.header(bearerHeader, i, last)
 	case isStandIn(value) || !literal && (isCode(value) || isRemark(value)):
 	case kind == namedPassword && isPassword(value, literal && !loose):
 		s.guess("PASSWORD", i, i+len(value))
@@ -97,7 +104,7 @@ func (s *scan) isCredentialName(start, end int) bool {
 	case is("passe"):
 		return s.nameEndsWith(start, []string{"de"}) || s.mayFollowQualifier(start)
 	case is("passwd"):
-		return before != '/'
+		return !s.Has(start-len("/etc/"), "/etc/")
 	case is("token"):
 		return !s.nameEndsWith(start, harmlessTokens)
 	}

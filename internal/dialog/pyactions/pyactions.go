@@ -41,7 +41,11 @@ func Start(ctx context.Context, cfg *config.Config, log *slog.Logger) (*Code, er
 			return nil, err
 		}
 	}
-	args, err := json.Marshal(colang.Vars{"files": files, "config": describe(cfg)})
+	fields := []string{}
+	for _, flow := range cfg.Dialog.Program.Flows {
+		fields = append(fields, flow.Fields...)
+	}
+	args, err := json.Marshal(colang.Vars{"files": files, "fields": fields, "config": describe(cfg)})
 	if err != nil {
 		return nil, err
 	}

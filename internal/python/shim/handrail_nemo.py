@@ -17,7 +17,7 @@ from functools import cache
 from types import ModuleType, SimpleNamespace
 from typing import Any, TypeVar, cast
 
-from handrail_worker import OPERATIONS, Call, ContractError, HostError, current, load_file, stand_in
+from handrail_worker import FIELDS_READ, OPERATIONS, Call, ContractError, HostError, current, load_file, stand_in
 
 T = TypeVar("T")
 
@@ -328,6 +328,7 @@ def _load(call: Call) -> dict[str, Any]:
 def _register_all(call: Call, args: dict[str, Any]) -> dict[str, Any]:
     global _app
     _stand_in()
+    FIELDS_READ.update(args["fields"])
     _app = App(_settings(args["config"]))
     _app.config["custom_data"] = args["config"]["custom_data"]
     inits = []
@@ -372,8 +373,6 @@ def _execute(call: Call) -> dict[str, Any]:
     result = call.finish(function(**{**{k: known[k] for k in wanted if k in known}, **args}))
     if not isinstance(result, ActionResult):
         result = ActionResult(result)
-    if hasattr(result.return_value, "_asdict"):  # a named tuple, whose fields a flow reads
-        result.return_value = result.return_value._asdict()
     key = "outcome" if isinstance(result.return_value, RailOutcome) else "value"
     return {key: result.return_value, "vars": result.context_updates, "events": result.events}
 

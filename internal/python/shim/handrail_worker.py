@@ -23,7 +23,6 @@ import traceback
 from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from concurrent.futures import Future
-from contextlib import suppress
 from contextvars import ContextVar
 from enum import Enum
 from functools import cached_property
@@ -95,6 +94,8 @@ class Call:
 
 OPERATIONS: dict[bytes, Callable[[Call], Any]] = {}
 # Each is given what a session kept, once the session has ended.
+# The names that flows write after a dot.
+FIELDS_READ: set[str] = set()
 ON_FORGET: list[Callable[[list[Any]], None]] = []
 current: ContextVar[Call] = ContextVar("current")
 
@@ -120,23 +121,16 @@ def _plain(value: Any) -> Any:
     if not value:  # a flow's "if" must go the same way
         return None
     fields = {k: v for k, v in getattr(value, "__dict__", {}).items() if not k.startswith("_")}
-    if fields or repr(value) == object.__repr__(value) or hasattr(value, "__dataclass_fields__"):
-        fields = _with_computed(value, fields)
-    return fields or str(value)
+    return _with_computed(value, fields) or str(value)
 
 
 def _with_computed(value: Any, fields: Any) -> Any:
-    """Add an object's properties and slots that hold simple values. A verdict may be one of them."""
-    for name, _ in inspect.getmembers(type(value), _is_computed):
-        if isinstance(fields, dict) and not name.startswith(("_", "model_")):
-            with suppress(Exception):
-                if isinstance(found := getattr(value, name), (str, int, float)):
-                    fields.setdefault(name, found)
+    """Add the properties and slots that flows read. A verdict may be one of them."""
+    for name in FIELDS_READ:
+        member = getattr(type(value), name, None)
+        if isinstance(fields, dict) and (inspect.isdatadescriptor(member) or isinstance(member, cached_property)):
+            fields[name] = getattr(value, name)
     return fields
-
-
-def _is_computed(member: object) -> bool:
-    return inspect.isdatadescriptor(member) or isinstance(member, cached_property)
 
 
 encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False, default=_plain).encode
