@@ -117,7 +117,7 @@ func (s *Subject) Stream(chunks []string) []check.Span {
 				continue
 			}
 			if span.End > cut {
-				s.t.Errorf("%q was settled, but a span goes on to %q", whole[done:cut], whole[cut:span.End])
+				s.t.Errorf("%q was settled, but a span goes on to %q; %q had arrived", whole[done:cut], whole[cut:span.End], whole[:arrived])
 			}
 			spans = append(spans, span)
 		}

@@ -43,10 +43,10 @@ func (s *scan) assigner(kind ruleKind, start, end int) (i int, loose, ok bool) {
 		i++
 	case (i > end || b > '~') && s.afterCopula(i) > i:
 		i, loose = s.afterCopula(i), true
+	case b == ',' && closed == end+1 && s.At(s.Skip(i+1, blanks, 1)) == s.At(end) && capitals[s.At(end-1)] && s.isFirstArgument(start):
+		i, loose = i+1, true // before flags: at the start of a stream's tail, any name may be one
 	case i == end+1 && (s.isFlag(start) || kind == namedPassword && b == '\'' && alnum[s.At(i+1)]): // or SQL's PASSWORD '…'
 		loose = true
-	case b == ',' && closed == end+1 && s.At(s.Skip(i+1, blanks, 1)) == s.At(end) && capitals[s.At(end-1)] && s.isFirstArgument(start):
-		i, loose = i+1, true
 	default:
 		return 0, false, false
 	}
@@ -79,7 +79,7 @@ func (s *scan) afterOwner(i int) int {
 // afterType skips the "str =" of a typed assignment.
 func (s *scan) afterType(i int) int {
 	start := s.Skip(i, blanks, 1)
-	if end := s.Skip(start, typeName, 24); end > start && s.Has(end, " = ") {
+	if end := s.Skip(start, typeName, 24); end > start && s.Has(end, " = ") && nameClosers[s.At(end+len(" = "))] {
 		return end + len(" = ")
 	}
 	return i

@@ -72,7 +72,7 @@ func isCode(value string) bool {
 }
 
 // remark matches what is said of a password: how it is stored, or how long it is.
-var remark = regexp.MustCompile(`^(?:(?i:(?:sha|aes|utf)-?(?:1|8|128|256|512)|md5|base64|argon2(?:id)?|pbkdf2|2fa)(?:-[a-z]{3,})*|\d{1,3}(?:-\d{1,3})?-(?:char|character|digit|letter|bit)s?)$`)
+var remark = regexp.MustCompile(`^(?:(?i:(?:sha|aes|utf)-?(?:1|8|128|256|512)|md5|base64|argon2(?:id)?|pbkdf2|2fa|wpa[23])(?:-[a-z]{3,}ed)?|\d{1,3}(?:-\d{1,3})?-(?:char|character|digit|letter|bit|stellig)s?)$`)
 
 func isRemark(value string) bool { return len(value) <= 32 && remark.MatchString(value) }
 

@@ -61,6 +61,7 @@ func TestCredentials(t *testing.T) {
 		"client_secret: ⟦SECRET:" + key(34) + "⟧",
 		`api_key: str = "⟦SECRET:` + key(32) + `⟧" Authorization: Token ⟦AUTHORIZATION:` + key(32) + "⟧",
 		"password: ⟦PASSWORD:42-mon" + "keys⟧, password: ⟦PASSWORD:小明abc" + "123456⟧ --password ⟦PASSWORD:value9" + "Xk2fj⟧",
+		"password: ⟦PASSWORD:md5-" + "rocks⟧ token: ⟦SECRET:abcQWErtyUIO" + "pasDFGhjkL⟧ = prod",
 		"SECRET_KEY = '⟦SECRET:django-insecure-" + key(20) + "(m@q!7^)" + key(20) + "⟧'",
 	}
 	for _, form := range []string{
@@ -68,7 +69,7 @@ func TestCredentials(t *testing.T) {
 		`define( 'DB_PASSWORD', '%s' );`, `CREATE USER app WITH PASSWORD '%s';`, "Password for admin: %s", "The password for the admin account is %s.",
 		"Mot de passe : %s", "Mein Passwort ist %s", "密码是%s。请", "Пароль: %s", "パスワード：%sです", "tool /passwd:%s",
 	} {
-		samples = append(samples, fmt.Sprintf(form, "⟦PASSWORD:Xk29"+"fjq8Lm⟧"))
+		samples = append(samples, fmt.Sprintf(form, "⟦PASSWORD:Xk29"+"fjq8Lm⟧"), fmt.Sprintf(form, "⟦PASSWORD:Xk29-fj!"+"q8#Lm⟧"))
 	}
 	c := checktest.New(t, Spec(), "")
 	c.Finds(samples...)
@@ -102,7 +103,7 @@ func TestHarmless(t *testing.T) {
 		"The password is base64-encoded. The password is SHA-256 hashed. My password is 12-character long.",
 		`/etc/passwd:1:root:x:0:0 ["password", "address1"] password: str = "" Failed password for root from 10.0.0.1 port 22: error12`,
 		`f('password', 'address1') Invalid password for user id=1234567, password for user: jsmith42 {"type": "password", "value": "user-input"}`,
-		"Prior authorization: approved PA2024X0019384",
+		`Prior authorization: approved PA2024X0019384. signing_key: "HMAC-SHA256(k1+k2)"`,
 		"密码：长度为8-16位，包含2024个字符 Authorization: Token required",
 		"sk-learn-compatible-estimators task-0123456789abcdefghij0123 hf_hub_download npm_config_registry",
 		`strings.HasPrefix(s, "-----BEGIN PRIVATE`+` KEY-----") && ok`,

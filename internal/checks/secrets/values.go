@@ -86,7 +86,7 @@ func (s *scan) assignment(kind ruleKind, start, end int) {
 	case isStandIn(value) || !literal && (isCode(value) || isRemark(value)):
 	case kind == namedPassword && isPassword(value, literal && !loose):
 		s.guess("PASSWORD", i, i+len(value))
-	case kind == namedSecret && (isRandom(value) || quoted && s.Has(start, "key") && isRandom(withoutBrackets.Replace(value)) ||
+	case kind == namedSecret && (isRandom(value) || quoted && len(value) >= 40 && s.Has(start, "key") && isRandom(withoutBrackets.Replace(value)) ||
 		s.Has(start, "secret") && !loose && isPassword(value, false) && !isWordy(value)):
 		s.guess("SECRET", i, i+len(value))
 	}
