@@ -98,14 +98,15 @@ func (r *flowRail) study() {
 // reach returns the flows that the rail may run: those that it calls, and if it may raise an event, the handlers.
 func (r *flowRail) reach() []*colang.Flow {
 	program := r.engine.program
-	for _, flow := range program.Reach(r.flow) {
+	called := program.Reach(r.flow)
+	for _, flow := range called {
 		if slices.ContainsFunc(flow.Ops, func(op colang.Op) bool {
 			return op.Kind == colang.Create && flow.Pos.File != "" || op.Kind == colang.Execute && r.engine.actions[op.Name].Rewrites
 		}) {
 			return program.Reach(append(program.Handlers(), r.flow)...)
 		}
 	}
-	return program.Reach(r.flow)
+	return called
 }
 
 // fixedTexts returns those variants of a message that hold no variable, and whether that is all.

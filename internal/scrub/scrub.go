@@ -99,6 +99,7 @@ func (r Rules) Across(texts []*string) {
 		joined.WriteString(*s)
 	}
 	spans, start := r.find(joined.String(), nil), 0
+	// A value that is whole in its own text only seems to run on into the next, and is left to [Rules.All].
 	for i, s := range texts {
 		if end := start + len(*s); i+1 < len(texts) && slices.ContainsFunc(spans, func(c check.Span) bool { return c.Start < end && c.End > end }) {
 			for _, alone := range r.find(*s, nil) {

@@ -140,8 +140,10 @@ func (s *scanner) bare(start, host int) {
 	if name, rest, ok := strings.Cut(authority, "]("); ok && !swaysHost(rest) { // a link's own text
 		authority = name
 	}
-	if found := afterHost.FindStringSubmatchIndex(authority); found != nil && !swaysHost(authority[max(found[2], found[4]):]) {
-		authority = authority[:max(found[2], found[4])]
+	if found := afterHost.FindStringSubmatchIndex(authority); found != nil {
+		if prose := max(found[2], found[4]); !swaysHost(authority[prose:]) { // the group that did not match is at -1
+			authority = authority[:prose]
+		}
 	}
 	if authority = strings.TrimRight(authority, ".:_"); authority == "" && !strings.HasPrefix(s.text[host:], "/") {
 		return

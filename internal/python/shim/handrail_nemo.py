@@ -125,7 +125,7 @@ class LLM:
     def _start(self, prompt: Any, given: dict[str, Any]) -> Future[Any]:
         messages = [("user", prompt)] if isinstance(prompt, str) else prompt
         given = {**(_overrides.get() or {}), **given}
-        known = {key: given.pop(key, None) for key in ("temperature", "max_tokens", "stop")}
+        known = {key: given.get(key) for key in ("temperature", "max_tokens", "stop")}
         known["params"] = {key: given[key] for key in _BODY_KEYS if key in given}
         return _ask("model", model=self._type, messages=[_message(m) for m in messages], **known)
 

@@ -93,9 +93,9 @@ class Call:
 
 
 OPERATIONS: dict[bytes, Callable[[Call], Any]] = {}
-# Each is given what a session kept, once the session has ended.
 # The names that flows write after a dot.
 FIELDS_READ: set[str] = set()
+# Each is given what a session kept, once the session has ended.
 ON_FORGET: list[Callable[[list[Any]], None]] = []
 current: ContextVar[Call] = ContextVar("current")
 
